@@ -1,0 +1,141 @@
+//! Checks `curation.toml` against the API, and resolves it into tools.
+
+mod arguments;
+mod format;
+mod output_schema;
+
+use std::path::Path;
+
+use anyhow::Result;
+use indexmap::IndexMap;
+
+pub use arguments::{Argument, Target};
+pub use format::{Guard, Set, Shape, ShapeKind, Type};
+
+use crate::effect::Effect;
+use crate::model::{Api, Endpoint};
+use crate::toml_file::TomlFile;
+use format::Name;
+
+pub struct Curation {
+    pub sets: IndexMap<String, Set>,
+    pub guards: IndexMap<String, Guard>,
+    pub tools: Vec<Tool>,
+}
+
+pub struct Tool {
+    pub name: String,
+    pub title: String,
+    pub description: String,
+    pub set: String,
+    /// The endpoint that its arguments are bound to.
+    pub endpoint: Option<String>,
+    /// Every endpoint that it may call.
+    pub uses: Vec<String>,
+    /// The worst that it does while its guard holds.
+    pub effect: Effect,
+    /// The worst that it does once the destructive set is on.
+    pub unguarded_effect: Effect,
+    pub idempotent: bool,
+    pub replaces: bool,
+    pub arguments: Vec<Argument>,
+    pub fixed: Vec<(Target, toml::Value)>,
+    pub answer: Answer,
+    pub output_schema: Option<serde_json::Value>,
+}
+
+pub enum Answer {
+    Shape(Box<Shape>),
+    Handler(String),
+}
+
+pub fn load(root: &Path, api: &Api) -> Result<Curation> {
+    let file = TomlFile::read(root, "codegen/curation.toml")?;
+    let format::File { sets, guards, tools } = file.parse()?;
+    let resolver = Resolver { file: &file, api, sets: &sets, guards: &guards };
+    for name in guards.values().flat_map(|guard| &guard.endpoints) {
+        resolver.endpoint(name)?;
+    }
+    let tools = tools.into_iter().map(|(name, tool)| resolver.tool(&name, tool)).collect::<Result<_>>()?;
+    Ok(Curation { sets, guards, tools })
+}
+
+struct Resolver<'a> {
+    file: &'a TomlFile,
+    api: &'a Api,
+    sets: &'a IndexMap<String, Set>,
+    guards: &'a IndexMap<String, Guard>,
+}
+
+impl Resolver<'_> {
+    fn tool(&self, name: &Name, mut tool: format::Tool) -> Result<Tool> {
+        let refuse = |problem: &str| self.file.error(name.span(), format!("the tool `{name}` {problem}"));
+        // Model APIs refuse other characters, and hosts add a prefix.
+        let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_';
+        if !name.get_ref().starts_with(|c: char| c.is_ascii_lowercase())
+            || !name.get_ref().chars().all(is_plain)
+            || name.get_ref().len() > 40
+        {
+            return Err(refuse("needs a name of at most 40 lower-case letters, digits and underscores"));
+        }
+        let endpoint = tool.endpoint.as_ref().map(|name| self.endpoint(name)).transpose()?;
+        let answer = match (&tool.handler, tool.shape.take(), endpoint) {
+            (Some(handler), None, _) => Answer::Handler(handler.to_string()),
+            (None, Some(shape), Some(_)) => Answer::Shape(shape.into()),
+            _ => return Err(refuse("needs either a `handler`, or an `endpoint` and a `shape`")),
+        };
+        let (effect, unguarded_effect) =
+            self.effects(&tool)?.ok_or_else(|| refuse("must list the endpoints that it `uses`"))?;
+        let (arguments, fixed) = arguments::resolve(self.file, name, &tool, endpoint)?;
+        let expand = |sketch: &toml::Spanned<_>| {
+            output_schema::expand(sketch.get_ref()).map_err(|problem| self.file.error(sketch.span(), problem))
+        };
+        Ok(Tool {
+            name: name.to_string(),
+            set: tool.set.to_string(),
+            endpoint: endpoint.map(|endpoint| endpoint.name.clone()),
+            uses: tool.endpoint.iter().chain(&tool.uses).map(Name::to_string).collect(),
+            effect,
+            unguarded_effect,
+            idempotent: tool.idempotent.unwrap_or(effect == Effect::Read),
+            replaces: tool.replaces,
+            arguments,
+            fixed,
+            answer,
+            output_schema: tool.output.as_ref().map(expand).transpose()?,
+            title: tool.title,
+            description: tool.description,
+        })
+    }
+
+    /// The tool's worst effect with and without its guard. It must fit the tool's set.
+    fn effects(&self, tool: &format::Tool) -> Result<Option<(Effect, Effect)>> {
+        let set = self.named("set", &tool.set, self.sets)?;
+        let guard = tool.guard.as_ref().map(|name| self.named("guard", name, self.guards)).transpose()?;
+        let mut worst = None;
+        for name in tool.endpoint.iter().chain(&tool.uses) {
+            let unguarded = self.endpoint(name)?.effect();
+            let is_guarded = guard.is_some_and(|guard| guard.endpoints.contains(name));
+            let effect = if is_guarded { unguarded.min(Effect::Write) } else { unguarded };
+            if effect > set.effect {
+                let problem =
+                    format!("the effect of `{name}` is {}, which the set `{}` does not allow", effect.word(), tool.set);
+                return Err(self
+                    .file
+                    .error(name.span(), problem + "; move the tool, or name a `guard` that lowers it"));
+            }
+            let (guarded_so_far, unguarded_so_far) = worst.unwrap_or((effect, unguarded));
+            worst = Some((effect.max(guarded_so_far), unguarded.max(unguarded_so_far)));
+        }
+        Ok(worst)
+    }
+
+    fn endpoint(&self, name: &Name) -> Result<&Endpoint> {
+        let known = self.api.endpoints.iter().map(|endpoint| endpoint.name.as_str());
+        self.api.endpoint(name.get_ref()).ok_or_else(|| self.file.unknown("endpoint", name, known))
+    }
+
+    fn named<'t, T>(&self, what: &str, name: &Name, table: &'t IndexMap<String, T>) -> Result<&'t T> {
+        table.get(name.get_ref()).ok_or_else(|| self.file.unknown(what, name, table.keys().map(String::as_str)))
+    }
+}

@@ -1,0 +1,108 @@
+//! The types in which the generated tools are declared.
+
+use std::pin::Pin;
+
+use schemars::generate::SchemaSettings;
+use serde_json::{Map, Value};
+
+use crate::Request;
+use crate::client::{Effect, Endpoint};
+
+pub type Object = Map<String, Value>;
+pub type Pending<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
+
+/// Tools that are turned on together.
+pub struct Set {
+    pub name: &'static str,
+    pub description: &'static str,
+    /// The worst that its tools may do.
+    pub effect: Effect,
+    /// The variable that turns it on. Without one it is on by default.
+    pub switch: Option<&'static str>,
+}
+
+pub struct Tool {
+    pub name: &'static str,
+    pub title: &'static str,
+    pub description: &'static str,
+    pub set: &'static Set,
+    /// The worst that it does while its guard holds.
+    pub effect: Effect,
+    /// The worst that it does once the destructive set is on.
+    pub unguarded_effect: Effect,
+    pub idempotent: bool,
+    /// It replaces something even under its guard.
+    pub replaces: bool,
+    pub input_schema: fn() -> Value,
+    pub output_schema: Option<&'static str>,
+}
+
+/// Names for dotted paths in a reply.
+pub type Picks = &'static [(&'static str, &'static str)];
+
+/// How a plain tool's reply becomes its answer.
+#[derive(Default)]
+pub struct Shape {
+    /// With neither these nor `rows`, the whole reply is shown.
+    pub fields: Picks,
+    pub rows: Option<Rows>,
+    /// How to ask for less, said after a cut.
+    pub narrow: Option<&'static str>,
+    /// Said in place of an error when the thing asked for does not exist.
+    pub not_found: Option<&'static str>,
+    /// Said after every success.
+    pub note: Option<&'static str>,
+    pub mask_secrets: bool,
+}
+
+/// The table in a reply.
+#[derive(Default)]
+pub struct Rows {
+    /// Where the rows are, if the reply is not the rows itself.
+    pub path: Option<&'static str>,
+    /// The column for the keys, where the rows are an object.
+    pub key: Option<&'static str>,
+    /// Without these, whole rows are shown.
+    pub columns: Picks,
+    pub sort: Option<&'static str>,
+    /// Said when there are no rows.
+    pub empty: Option<&'static str>,
+}
+
+pub fn input_schema<T: schemars::JsonSchema>() -> Value {
+    let settings = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true);
+    settings.into_generator().into_root_schema_for::<T>().to_value()
+}
+
+/// Puts a tool's arguments in their places in a request. A null is an argument that was not given.
+pub struct Binding {
+    request: Request,
+    body: Value,
+}
+
+impl Binding {
+    pub fn new(endpoint: &'static Endpoint) -> Self {
+        Self { request: Request::new(endpoint), body: Value::Null }
+    }
+
+    pub fn param(mut self, name: &'static str, value: Value) -> Self {
+        self.request = self.request.with_value(name, &value);
+        self
+    }
+
+    pub fn body(mut self, keys: &[&str], value: Value) -> Self {
+        if !value.is_null() {
+            *keys.iter().fold(&mut self.body, |place, key| {
+                if !place.is_object() {
+                    *place = Object::new().into();
+                }
+                &mut place[key]
+            }) = value;
+        }
+        self
+    }
+
+    pub fn finish(self) -> Request {
+        if self.body.is_null() { self.request } else { self.request.with_body_value(&self.body) }
+    }
+}
