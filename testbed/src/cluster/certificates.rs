@@ -6,7 +6,7 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
+use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair, KeyUsagePurpose};
 
 /// The PEM files that a client of a TLS cluster needs.
 #[derive(Clone, Debug)]
@@ -23,6 +23,8 @@ pub struct Authority(CertifiedIssuer<'static, KeyPair>);
 fn params(common_name: &str) -> Result<CertificateParams> {
     let mut params = CertificateParams::new(["127.0.0.1".to_owned(), "localhost".to_owned()])?;
     params.distinguished_name.push(DnType::CommonName, common_name);
+    // Strict verifiers, such as Python's, ask for this.
+    params.use_authority_key_identifier_extension = true;
     Ok(params)
 }
 
@@ -30,6 +32,7 @@ impl Authority {
     pub fn new() -> Result<Self> {
         let mut params = params("testbed authority")?;
         params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+        params.key_usages = vec![KeyUsagePurpose::KeyCertSign];
         Ok(Self(CertifiedIssuer::self_signed(params, KeyPair::generate()?)?))
     }
 

@@ -149,12 +149,15 @@ impl Cluster {
             // Too few to elect a master: answering is all that they can do.
             return http.ok("GET", "/", &Value::Null).map(drop);
         }
-        let health = format!("/_cluster/health?wait_for_nodes={running}&timeout=1s&master_timeout=1s");
-        let health = http.ok("GET", &health, &Value::Null)?;
-        ensure!(health["initializing_shards"] == 0, "shards are recovering");
         let blocks = http.ok("GET", "/_cluster/state/blocks?local=true", &Value::Null)?;
         // Block 1 stands until the cluster's state has been read from disk.
         ensure!(blocks["blocks"]["global"]["1"].is_null(), "the state is not recovered");
+        let health = format!("/_cluster/health?wait_for_nodes={running}&timeout=1s&master_timeout=1s");
+        let health = http.ok("GET", &health, &Value::Null)?;
+        // The colour would not do: a test may have made the cluster red.
+        for work in ["number_of_in_flight_fetch", "number_of_pending_tasks", "initializing_shards"] {
+            ensure!(health[work] == 0, "{work} is {}", health[work]);
+        }
         if self.plan.security {
             // What security allows depends on a licence, which comes a moment after the master.
             http.ok("GET", "/_license", &Value::Null)?;

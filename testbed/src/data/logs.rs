@@ -156,7 +156,7 @@ fn document(random: &mut Rng, timestamp: String) -> Value {
             "environment": if random.u32(..10) == 0 { "staging" } else { "production" },
         },
         "host": {"name": format!("{service}-{host:02}")},
-        "cloud": {"region": if host % 2 == 0 { "eu-west-1" } else { "us-east-1" }},
+        "cloud": {"region": if host.is_multiple_of(2) { "eu-west-1" } else { "us-east-1" }},
         "http": {
             "request": {"method": method},
             "response": {"status_code": status, "bytes": random.u32(120..24_000)},

@@ -147,3 +147,36 @@ fn progress(message: &str) {
     // The test harness would hold back `eprintln!` until the test ends.
     let _ = writeln!(io::stderr(), "testbed: {message}");
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicUsize, Ordering};
+
+    use super::*;
+
+    #[test]
+    fn an_interrupted_entry_is_built_afresh_by_one_of_several_callers() {
+        let name = format!("test-{}", crate::target::random_word());
+        let interrupted = entry(&name, |entry| {
+            fs::write(entry.path.join("half"), "")?;
+            entry.run(&mut Command::new("false"))
+        });
+        assert!(interrupted.is_err());
+
+        let builds = AtomicUsize::new(0);
+        let build = |entry: &Entry| {
+            builds.fetch_add(1, Ordering::Relaxed);
+            Ok(fs::write(entry.path.join("whole"), "")?)
+        };
+        std::thread::scope(|scope| {
+            for _ in 0..4 {
+                scope.spawn(|| assert!(entry(&name, build).unwrap().join("whole").exists()));
+            }
+        });
+        let path = entry(&name, build).unwrap();
+        assert!(!path.join("half").exists());
+        assert_eq!(builds.into_inner(), 1);
+        fs::remove_dir_all(path).unwrap();
+        fs::remove_file(folder("locks").unwrap().join(name)).unwrap();
+    }
+}
