@@ -64,7 +64,8 @@ fn generate(root: &Path, check: bool) -> Result<()> {
         eprintln!("note: codegen/glossary.toml has no line for {name}");
     }
     let curation = curation::load(root, &api)?;
-    let mut files = emit::all(&api, &curation)?;
+    let mut files = emit::client(&api)?;
+    files.extend(emit::tools(&curation)?);
     let fingerprints: Result<Vec<_>, _> =
         fingerprint::INPUTS.iter().map(|input| fingerprint::line(root, input)).collect();
     // The blank lines let changes to different inputs merge without a conflict.

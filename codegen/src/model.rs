@@ -31,7 +31,8 @@ pub struct Endpoint {
     pub stability: Option<String>,
     pub classified: Option<Effect>,
     pub moves_cursor: bool,
-    pub since: u8,
+    /// The first 7.x minor that lists it. OpenSearch's own endpoints have none.
+    pub since: Option<u8>,
     /// Undeprecated ones first.
     pub routes: Vec<Route>,
     /// Path parts first.
@@ -122,7 +123,8 @@ impl Kind {
 
 impl Api {
     pub fn load(root: &Path) -> Result<Self> {
-        let spec = spec::read_folder(&root.join("rest-api-spec/api"))?;
+        let mut spec = spec::read_folder(&root.join("rest-api-spec/api"))?;
+        spec.extend(spec::read_folder(&root.join("rest-api-spec/opensearch"))?);
         let lowered = spec
             .iter()
             .map(|(name, endpoint)| Endpoint::lower(name, endpoint).with_context(|| format!("endpoint {name}")));
@@ -155,7 +157,7 @@ impl Api {
         };
         for endpoint in &mut self.endpoints {
             endpoint.summary = line(glossary.endpoint(&endpoint.name), "endpoint", &endpoint.name);
-            endpoint.since = first_minors.of_endpoint(&endpoint.name).unwrap_or_default();
+            endpoint.since = first_minors.of_endpoint(&endpoint.name);
             for param in &mut endpoint.params {
                 param.summary = line(glossary.param(&endpoint.name, &param.name), "parameter", &param.name);
                 param.since = first_minors.of_param(&endpoint.name, &param.name);
@@ -206,7 +208,7 @@ impl Endpoint {
             stability: spec.stability.clone().filter(|stability| stability != "stable"),
             classified: effect::by_rule(name, spec),
             moves_cursor: false,
-            since: 0,
+            since: None,
             params: params.into_values().collect(),
             routes: paths.iter().map(|(route, _)| route.clone()).collect(),
             body: spec

@@ -16,8 +16,8 @@ pub struct Endpoint {
     pub effect: Effect,
     /// Whether a call whose outcome is unknown may be sent again.
     pub safe_to_resend: bool,
-    /// The first 7.x minor that lists it.
-    pub since: u8,
+    /// The first 7.x minor that lists it, or `None` if only OpenSearch has it.
+    pub since: Option<u8>,
     /// Its paths, in order of preference.
     pub routes: &'static [Route],
     /// Its path parts and query parameters.

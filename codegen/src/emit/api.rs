@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result, ensure};
-use indexmap::IndexSet;
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
+use super::options::extends_bool;
 use super::{doc, static_name, type_name, value_name};
 use crate::model::{Api, BodyFormat, Endpoint, Kind, Param};
 
@@ -26,17 +26,25 @@ pub fn modules(api: &Api) -> Result<Vec<(String, TokenStream)>> {
         let (doc, name) = (doc(&format!("The `{namespace}` endpoints.")), value_name(namespace));
         quote!(#doc pub mod #name;)
     });
+    let imports = quote!(
+        use crate::{Request, catalog};
+    );
     let root = quote! {
         #![doc = " A function for each endpoint. Those with no namespace in the spec are at this level."]
+        #![doc = ""]
+        #![doc = " A parameter names the first minor that lists it only where that is later than its endpoint's."]
 
         #[doc = " The options of the parameters that take one of a few words."]
         pub mod options;
         #(#children)*
+        #imports
         #(#root_items)*
     };
-    let mut files = vec![("api/mod.rs".to_owned(), root), ("api/options.rs".to_owned(), options(api))];
+    let mut files = vec![("api/mod.rs".to_owned(), root)];
     files.extend(
-        namespaces.iter().map(|(namespace, items)| (format!("api/{}.rs", value_name(namespace)), quote!(#(#items)*))),
+        namespaces
+            .iter()
+            .map(|(namespace, items)| (format!("api/{}.rs", value_name(namespace)), quote!(#imports #(#items)*))),
     );
     Ok(files)
 }
@@ -67,17 +75,17 @@ fn declarations(endpoint: &Endpoint, verb: &str) -> Result<TokenStream> {
         #function_doc
         #[inline]
         pub fn #function(#(#arguments),*) -> #input {
-            #input(crate::Request::new(&crate::catalog::#data) #(#settings)*)
+            #input(Request::new(&catalog::#data) #(#settings)*)
         }
 
         #input_doc
         #[derive(Clone, Debug)]
         #[must_use = "nothing happens until it is sent"]
-        pub struct #input(crate::Request);
+        pub struct #input(Request);
 
         #setters
 
-        input!(#input, crate::catalog::#data, #body, #reply);
+        input!(#input, catalog::#data, #body, #reply);
     })
 }
 
@@ -99,10 +107,12 @@ fn reply(reply: &str) -> Result<TokenStream> {
 fn description(endpoint: &Endpoint, required: &[&Param]) -> String {
     let mut text = format!("{}\n\n", endpoint.summary);
     for param in required {
-        text += &format!("- `{}`: {}\n", value_name(&param.name), param.summary);
+        text += &format!("- `{}`: {}\n", value_name(&param.name), param_description(param));
     }
     text += if required.is_empty() { "" } else { "\n" };
-    text += &format!("Effect: {}. Listed since 7.{}.", endpoint.effect().word(), endpoint.since);
+    let origin =
+        endpoint.since.map_or("Only OpenSearch has it.".to_owned(), |minor| format!("Listed since 7.{minor}."));
+    text += &format!("Effect: {}. {origin}", endpoint.effect().word());
     if let Some(stability) = &endpoint.stability {
         text += &format!(" Stability: {stability}.");
     }
@@ -115,7 +125,7 @@ fn description(endpoint: &Endpoint, required: &[&Param]) -> String {
     text
 }
 
-fn setter(param: &Param) -> TokenStream {
+fn param_description(param: &Param) -> String {
     let mut text = param.summary.clone();
     if let Some(minor) = param.since {
         text += &format!(" Listed since 7.{minor}.");
@@ -123,7 +133,11 @@ fn setter(param: &Param) -> TokenStream {
     if param.deprecated {
         text += " Deprecated.";
     }
-    let (doc, name, (argument, setting)) = (doc(&text), value_name(&param.name), binding(param));
+    text
+}
+
+fn setter(param: &Param) -> TokenStream {
+    let (doc, name, (argument, setting)) = (doc(&param_description(param)), value_name(&param.name), binding(param));
     quote! {
         #doc
         #[inline]
@@ -154,32 +168,4 @@ fn binding(param: &Param) -> (TokenStream, TokenStream) {
         Kind::Choices => (quote!(impl IntoIterator<Item = #choice>), quote!(crate::client::List::from_iter(#ident))),
     };
     (quote!(#ident: #rust_type), quote!(.with(#name, #value)))
-}
-
-fn extends_bool<'a>(options: impl IntoIterator<Item = &'a String>) -> bool {
-    options.into_iter().filter(|option| option.parse::<bool>().is_ok()).count() == 2
-}
-
-/// Parameters of one name share an enum that has the options of them all.
-fn options(api: &Api) -> TokenStream {
-    let mut enums: BTreeMap<&str, (&Param, IndexSet<&String>)> = BTreeMap::new();
-    let params = api.endpoints.iter().flat_map(|endpoint| &endpoint.params);
-    for param in params.filter(|param| matches!(param.kind, Kind::Choice | Kind::Choices)) {
-        enums.entry(&param.enum_name).or_insert((param, IndexSet::new())).1.extend(&param.options);
-    }
-    let declarations = enums.into_iter().map(|(name, (param, words))| {
-        let (name, doc) = (format_ident!("{name}"), doc(&format!("The options of `{}`.", param.name)));
-        let from_bool = extends_bool(words.iter().copied()).then(|| {
-            quote! {
-                impl From<bool> for #name {
-                    fn from(flag: bool) -> Self {
-                        if flag { Self::True } else { Self::False }
-                    }
-                }
-            }
-        });
-        let (variants, words) = (words.iter().map(|word| type_name(word)), words.iter());
-        quote!(options!(#doc #name { #(#variants = #words),* }); #from_bool)
-    });
-    quote!(#(#declarations)*)
 }

@@ -33,7 +33,7 @@ fn endpoint(endpoint: &Endpoint) -> TokenStream {
     let documentation = option(endpoint.documentation.as_ref());
     let effect = variant(endpoint.effect());
     let safe_to_resend = endpoint.effect() == Effect::Read && !endpoint.moves_cursor;
-    let since = Literal::u8_unsuffixed(endpoint.since);
+    let since = option(endpoint.since.map(Literal::u8_unsuffixed));
     let (routes, params) = (endpoint.routes.iter().map(route), endpoint.params.iter().map(param));
     let body = option(endpoint.body.map(variant).map(|format| quote!(BodyFormat::#format)));
     let reply = match endpoint.reply.as_str() {
