@@ -27,4 +27,4 @@ pub mod api;
 #[path = "../generated/catalog.rs"]
 pub mod catalog;
 
-pub use client::{Client, ClientBuilder, Error, Input, Reply, Request, Result};
+pub use client::{Client, ClientBuilder, Error, Input, Reply, Request, Result, response};

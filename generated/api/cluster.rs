@@ -66,7 +66,7 @@ impl ClusterDeleteComponentTemplate {
     }
 }
 
-input!(ClusterDeleteComponentTemplate, catalog::CLUSTER_DELETE_COMPONENT_TEMPLATE, no_body, json -> serde_json::Value);
+input!(ClusterDeleteComponentTemplate, catalog::CLUSTER_DELETE_COMPONENT_TEMPLATE, no_body, json -> crate::response::Acknowledged);
 
 /// Clears the voting exclusions list, so that excluded master-eligible nodes may vote in elections again.
 ///
@@ -335,7 +335,7 @@ impl ClusterHealth {
     }
 }
 
-input!(ClusterHealth, catalog::CLUSTER_HEALTH, no_body, json -> serde_json::Value);
+input!(ClusterHealth, catalog::CLUSTER_HEALTH, no_body, json -> crate::response::Health);
 
 /// Shows the backlog of cluster state changes waiting on the master, such as index creation and mapping updates.
 ///
@@ -443,7 +443,7 @@ impl ClusterPutComponentTemplate {
     }
 }
 
-input!(ClusterPutComponentTemplate, catalog::CLUSTER_PUT_COMPONENT_TEMPLATE, json_body, json -> serde_json::Value);
+input!(ClusterPutComponentTemplate, catalog::CLUSTER_PUT_COMPONENT_TEMPLATE, json_body, json -> crate::response::Acknowledged);
 
 /// Changes or resets dynamic cluster settings, to disable shard allocation, drain a node, or set disk watermarks or log levels.
 ///

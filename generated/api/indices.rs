@@ -212,7 +212,7 @@ impl IndicesClone {
     }
 }
 
-input!(IndicesClone, catalog::INDICES_CLONE, json_body, json -> serde_json::Value);
+input!(IndicesClone, catalog::INDICES_CLONE, json_body, json -> crate::response::Acknowledged);
 
 /// Closes indices, keeping their data on disk but refusing reads and writes until they are reopened.
 ///
@@ -328,7 +328,7 @@ impl IndicesCreate {
     }
 }
 
-input!(IndicesCreate, catalog::INDICES_CREATE, json_body, json -> serde_json::Value);
+input!(IndicesCreate, catalog::INDICES_CREATE, json_body, json -> crate::response::Acknowledged);
 
 /// Creates a data stream for append-only time series data, from a matching index template.
 ///
@@ -348,7 +348,7 @@ pub fn create_data_stream(name: impl Into<String>) -> IndicesCreateDataStream {
 #[must_use = "nothing happens until it is sent"]
 pub struct IndicesCreateDataStream(Request);
 
-input!(IndicesCreateDataStream, catalog::INDICES_CREATE_DATA_STREAM, no_body, json -> serde_json::Value);
+input!(IndicesCreateDataStream, catalog::INDICES_CREATE_DATA_STREAM, no_body, json -> crate::response::Acknowledged);
 
 /// Shows each data stream's size on disk, number of backing indices and newest timestamp.
 ///
@@ -432,7 +432,7 @@ impl IndicesDelete {
     }
 }
 
-input!(IndicesDelete, catalog::INDICES_DELETE, no_body, json -> serde_json::Value);
+input!(IndicesDelete, catalog::INDICES_DELETE, no_body, json -> crate::response::Acknowledged);
 
 /// Removes an alias from indices, leaving the indices and their documents in place.
 ///
@@ -472,7 +472,7 @@ impl IndicesDeleteAlias {
     }
 }
 
-input!(IndicesDeleteAlias, catalog::INDICES_DELETE_ALIAS, no_body, json -> serde_json::Value);
+input!(IndicesDeleteAlias, catalog::INDICES_DELETE_ALIAS, no_body, json -> crate::response::Acknowledged);
 
 /// Permanently deletes data streams with all their backing indices and documents.
 ///
@@ -512,7 +512,7 @@ impl IndicesDeleteDataStream {
     }
 }
 
-input!(IndicesDeleteDataStream, catalog::INDICES_DELETE_DATA_STREAM, no_body, json -> serde_json::Value);
+input!(IndicesDeleteDataStream, catalog::INDICES_DELETE_DATA_STREAM, no_body, json -> crate::response::Acknowledged);
 
 /// Deletes a composable index template, leaving the indices created from it unchanged.
 ///
@@ -546,7 +546,7 @@ impl IndicesDeleteIndexTemplate {
     }
 }
 
-input!(IndicesDeleteIndexTemplate, catalog::INDICES_DELETE_INDEX_TEMPLATE, no_body, json -> serde_json::Value);
+input!(IndicesDeleteIndexTemplate, catalog::INDICES_DELETE_INDEX_TEMPLATE, no_body, json -> crate::response::Acknowledged);
 
 /// Deletes a legacy index template, leaving the indices created from it unchanged.
 ///
@@ -580,7 +580,7 @@ impl IndicesDeleteTemplate {
     }
 }
 
-input!(IndicesDeleteTemplate, catalog::INDICES_DELETE_TEMPLATE, no_body, json -> serde_json::Value);
+input!(IndicesDeleteTemplate, catalog::INDICES_DELETE_TEMPLATE, no_body, json -> crate::response::Acknowledged);
 
 /// Measures how much disk space each field of an index takes, which is expensive on large indices.
 ///
@@ -1890,7 +1890,7 @@ impl IndicesOpen {
     }
 }
 
-input!(IndicesOpen, catalog::INDICES_OPEN, no_body, json -> serde_json::Value);
+input!(IndicesOpen, catalog::INDICES_OPEN, no_body, json -> crate::response::Acknowledged);
 
 /// Turns a data stream replicated by cross-cluster replication (CCR) into an ordinary one that can roll over locally.
 ///
@@ -1950,7 +1950,7 @@ impl IndicesPutAlias {
     }
 }
 
-input!(IndicesPutAlias, catalog::INDICES_PUT_ALIAS, json_body, json -> serde_json::Value);
+input!(IndicesPutAlias, catalog::INDICES_PUT_ALIAS, json_body, json -> crate::response::Acknowledged);
 
 /// Creates or overwrites a composable index template, which gives new indices and data streams their settings, mappings and aliases.
 ///
@@ -1990,7 +1990,7 @@ impl IndicesPutIndexTemplate {
     }
 }
 
-input!(IndicesPutIndexTemplate, catalog::INDICES_PUT_INDEX_TEMPLATE, json_body, json -> serde_json::Value);
+input!(IndicesPutIndexTemplate, catalog::INDICES_PUT_INDEX_TEMPLATE, json_body, json -> crate::response::Acknowledged);
 
 /// Adds new fields to the mapping (schema) of existing indices; changing a field's type needs a reindex instead.
 ///
@@ -2070,7 +2070,7 @@ impl IndicesPutMapping {
     }
 }
 
-input!(IndicesPutMapping, catalog::INDICES_PUT_MAPPING, json_body, json -> serde_json::Value);
+input!(IndicesPutMapping, catalog::INDICES_PUT_MAPPING, json_body, json -> crate::response::Acknowledged);
 
 /// Changes index settings, such as number of replicas, refresh interval or slow log thresholds, or clears a read-only block.
 ///
@@ -2146,7 +2146,7 @@ impl IndicesPutSettings {
     }
 }
 
-input!(IndicesPutSettings, catalog::INDICES_PUT_SETTINGS, json_body, json -> serde_json::Value);
+input!(IndicesPutSettings, catalog::INDICES_PUT_SETTINGS, json_body, json -> crate::response::Acknowledged);
 
 /// Creates or overwrites a legacy index template, which gives new matching indices their settings, mappings and aliases.
 ///
@@ -2190,7 +2190,7 @@ impl IndicesPutTemplate {
     }
 }
 
-input!(IndicesPutTemplate, catalog::INDICES_PUT_TEMPLATE, json_body, json -> serde_json::Value);
+input!(IndicesPutTemplate, catalog::INDICES_PUT_TEMPLATE, json_body, json -> crate::response::Acknowledged);
 
 /// Shows the detailed progress of shard recoveries, such as replica rebuilds, relocations and snapshot restores.
 ///
@@ -2596,7 +2596,7 @@ impl IndicesShrink {
     }
 }
 
-input!(IndicesShrink, catalog::INDICES_SHRINK, json_body, json -> serde_json::Value);
+input!(IndicesShrink, catalog::INDICES_SHRINK, json_body, json -> crate::response::Acknowledged);
 
 /// Previews the settings, mappings and aliases that templates would give a new index of the given name.
 ///
@@ -2728,7 +2728,7 @@ impl IndicesSplit {
     }
 }
 
-input!(IndicesSplit, catalog::INDICES_SPLIT, json_body, json -> serde_json::Value);
+input!(IndicesSplit, catalog::INDICES_SPLIT, json_body, json -> crate::response::Acknowledged);
 
 /// Shows per-index statistics for documents, store size, indexing, search, merges, refreshes and caches.
 ///
@@ -2944,7 +2944,7 @@ impl IndicesUpdateAliases {
     }
 }
 
-input!(IndicesUpdateAliases, catalog::INDICES_UPDATE_ALIASES, json_body, json -> serde_json::Value);
+input!(IndicesUpdateAliases, catalog::INDICES_UPDATE_ALIASES, json_body, json -> crate::response::Acknowledged);
 
 /// Asks for old Lucene segments to be rewritten in the current format; deprecated and ineffective, so reindex instead.
 ///

@@ -32,7 +32,7 @@ impl IngestDeletePipeline {
     }
 }
 
-input!(IngestDeletePipeline, catalog::INGEST_DELETE_PIPELINE, no_body, json -> serde_json::Value);
+input!(IngestDeletePipeline, catalog::INGEST_DELETE_PIPELINE, no_body, json -> crate::response::Acknowledged);
 
 /// Shows GeoIP database download statistics and which databases each ingest node has.
 ///
@@ -138,7 +138,7 @@ impl IngestPutPipeline {
     }
 }
 
-input!(IngestPutPipeline, catalog::INGEST_PUT_PIPELINE, json_body, json -> serde_json::Value);
+input!(IngestPutPipeline, catalog::INGEST_PUT_PIPELINE, json_body, json -> crate::response::Acknowledged);
 
 /// Tests an ingest pipeline on sample documents and shows the outcome, without indexing anything.
 ///

@@ -202,7 +202,7 @@ impl Bulk {
     }
 }
 
-input!(Bulk, catalog::BULK, lines_body, json -> serde_json::Value);
+input!(Bulk, catalog::BULK, lines_body, json -> crate::response::Bulk);
 
 /// Closes scroll searches before they expire, freeing the search contexts that they hold open.
 ///
@@ -369,7 +369,7 @@ impl Count {
     }
 }
 
-input!(Count, catalog::COUNT, json_body, json -> serde_json::Value);
+input!(Count, catalog::COUNT, json_body, json -> crate::response::Count);
 
 /// Adds a new document under a given ID, failing instead of overwriting if that ID exists.
 ///
@@ -441,7 +441,7 @@ impl Create {
     }
 }
 
-input!(Create, catalog::CREATE, json_body, json -> serde_json::Value);
+input!(Create, catalog::CREATE, json_body, json -> crate::response::Written);
 
 /// Permanently deletes one document from an index by its ID.
 ///
@@ -519,7 +519,7 @@ impl Delete {
     }
 }
 
-input!(Delete, catalog::DELETE, no_body, json -> serde_json::Value);
+input!(Delete, catalog::DELETE, no_body, optional -> Option<crate::response::Written>);
 
 /// Permanently deletes all documents that match a query, such as when purging old records, and keeps the index.
 ///
@@ -741,7 +741,7 @@ impl DeleteByQuery {
     }
 }
 
-input!(DeleteByQuery, catalog::DELETE_BY_QUERY, json_body, json -> serde_json::Value);
+input!(DeleteByQuery, catalog::DELETE_BY_QUERY, json_body, json -> crate::response::ByQuery);
 
 /// Speeds up or slows down a running delete by query task by changing its throttle.
 ///
@@ -799,7 +799,7 @@ impl DeleteScript {
     }
 }
 
-input!(DeleteScript, catalog::DELETE_SCRIPT, no_body, json -> serde_json::Value);
+input!(DeleteScript, catalog::DELETE_SCRIPT, no_body, json -> crate::response::Acknowledged);
 
 /// Checks whether a document with the given ID exists, without fetching it.
 ///
@@ -1246,7 +1246,7 @@ impl Get {
     }
 }
 
-input!(Get, catalog::GET, no_body, json -> serde_json::Value);
+input!(Get, catalog::GET, no_body, optional<T> -> Option<crate::response::Document<T>>);
 
 /// Shows the source of a stored script or search template by its ID.
 ///
@@ -1391,7 +1391,7 @@ impl GetSource {
     }
 }
 
-input!(GetSource, catalog::GET_SOURCE, no_body, json -> serde_json::Value);
+input!(GetSource, catalog::GET_SOURCE, no_body, json<T> -> T);
 
 /// Writes one JSON document to an index or data stream, overwriting any index document with the same ID.
 ///
@@ -1492,7 +1492,7 @@ impl Index {
     }
 }
 
-input!(Index, catalog::INDEX, json_body, json -> serde_json::Value);
+input!(Index, catalog::INDEX, json_body, json -> crate::response::Written);
 
 /// Shows the server's version and build, with the cluster name and the name of the answering node.
 ///
@@ -1508,7 +1508,7 @@ pub fn info() -> Info {
 #[must_use = "nothing happens until it is sent"]
 pub struct Info(Request);
 
-input!(Info, catalog::INFO, no_body, json -> serde_json::Value);
+input!(Info, catalog::INFO, no_body, json -> crate::response::Info);
 
 /// Fetches multiple documents by their IDs in one request (multi-get), from one or several indices.
 ///
@@ -1592,7 +1592,7 @@ impl Mget {
     }
 }
 
-input!(Mget, catalog::MGET, json_body, json -> serde_json::Value);
+input!(Mget, catalog::MGET, json_body, json<T> -> crate::response::MultiGet<T>);
 
 /// Runs multiple searches in one request (multi-search) and returns a separate response for each.
 ///
@@ -1674,7 +1674,7 @@ impl Msearch {
     }
 }
 
-input!(Msearch, catalog::MSEARCH, lines_body, json -> serde_json::Value);
+input!(Msearch, catalog::MSEARCH, lines_body, json<T> -> crate::response::MultiSearch<T>);
 
 /// Runs multiple templated searches in one request, filling each search template with its own parameters.
 ///
@@ -1734,7 +1734,7 @@ impl MsearchTemplate {
     }
 }
 
-input!(MsearchTemplate, catalog::MSEARCH_TEMPLATE, lines_body, json -> serde_json::Value);
+input!(MsearchTemplate, catalog::MSEARCH_TEMPLATE, lines_body, json<T> -> crate::response::MultiSearch<T>);
 
 /// Shows the indexed terms, frequencies and positions (term vectors) of multiple documents in one request.
 ///
@@ -1952,7 +1952,7 @@ impl PutScript {
     }
 }
 
-input!(PutScript, catalog::PUT_SCRIPT, json_body, json -> serde_json::Value);
+input!(PutScript, catalog::PUT_SCRIPT, json_body, json -> crate::response::Acknowledged);
 
 /// Measures search relevance, such as precision and recall, by running test queries against rated documents.
 ///
@@ -2079,7 +2079,7 @@ impl Reindex {
     }
 }
 
-input!(Reindex, catalog::REINDEX, json_body, json -> serde_json::Value);
+input!(Reindex, catalog::REINDEX, json_body, json -> crate::response::ByQuery);
 
 /// Speeds up or slows down a running reindex task by changing its throttle.
 ///
@@ -2181,7 +2181,7 @@ impl Scroll {
     }
 }
 
-input!(Scroll, catalog::SCROLL, json_body, json -> serde_json::Value);
+input!(Scroll, catalog::SCROLL, json_body, json<T> -> crate::response::Search<T>);
 
 /// Finds documents that match a query, with filtering, sorting, paging, highlighting and aggregations such as counts, sums and averages.
 ///
@@ -2517,7 +2517,7 @@ impl Search {
     }
 }
 
-input!(Search, catalog::SEARCH, json_body, json -> serde_json::Value);
+input!(Search, catalog::SEARCH, json_body, json<T> -> crate::response::Search<T>);
 
 /// Searches geographic data within one map tile and returns it as a binary Mapbox vector tile (MVT).
 ///
@@ -2781,7 +2781,7 @@ impl SearchTemplate {
     }
 }
 
-input!(SearchTemplate, catalog::SEARCH_TEMPLATE, json_body, json -> serde_json::Value);
+input!(SearchTemplate, catalog::SEARCH_TEMPLATE, json_body, json<T> -> crate::response::Search<T>);
 
 /// Lists the indexed values of a keyword field that start with a prefix, for autocomplete.
 ///
@@ -3005,7 +3005,7 @@ impl Update {
     }
 }
 
-input!(Update, catalog::UPDATE, json_body, json -> serde_json::Value);
+input!(Update, catalog::UPDATE, json_body, json -> crate::response::Written);
 
 /// Overwrites all documents that match a query in place, to apply a script, pipeline or mapping change.
 ///
@@ -3233,7 +3233,7 @@ impl UpdateByQuery {
     }
 }
 
-input!(UpdateByQuery, catalog::UPDATE_BY_QUERY, json_body, json -> serde_json::Value);
+input!(UpdateByQuery, catalog::UPDATE_BY_QUERY, json_body, json -> crate::response::ByQuery);
 
 /// Speeds up or slows down a running update by query task by changing its throttle.
 ///

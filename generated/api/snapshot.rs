@@ -152,7 +152,7 @@ impl SnapshotCreateRepository {
     }
 }
 
-input!(SnapshotCreateRepository, catalog::SNAPSHOT_CREATE_REPOSITORY, json_body, json -> serde_json::Value);
+input!(SnapshotCreateRepository, catalog::SNAPSHOT_CREATE_REPOSITORY, json_body, json -> crate::response::Acknowledged);
 
 /// Permanently deletes snapshots (backups) from a repository, aborting any of them that are still running.
 ///
@@ -186,7 +186,7 @@ impl SnapshotDelete {
     }
 }
 
-input!(SnapshotDelete, catalog::SNAPSHOT_DELETE, no_body, json -> serde_json::Value);
+input!(SnapshotDelete, catalog::SNAPSHOT_DELETE, no_body, json -> crate::response::Acknowledged);
 
 /// Unregisters a snapshot repository from the cluster, leaving the snapshots stored in it untouched.
 ///
@@ -223,7 +223,7 @@ impl SnapshotDeleteRepository {
     }
 }
 
-input!(SnapshotDeleteRepository, catalog::SNAPSHOT_DELETE_REPOSITORY, no_body, json -> serde_json::Value);
+input!(SnapshotDeleteRepository, catalog::SNAPSHOT_DELETE_REPOSITORY, no_body, json -> crate::response::Acknowledged);
 
 /// Lists the snapshots (backups) in a repository, with their state, indices, times and failures.
 ///

@@ -80,7 +80,7 @@ impl TasksGet {
     }
 }
 
-input!(TasksGet, catalog::TASKS_GET, no_body, json -> serde_json::Value);
+input!(TasksGet, catalog::TASKS_GET, no_body, json -> crate::response::Task);
 
 /// Lists the tasks now running on the nodes, to find long-running searches, reindexes or other stuck operations.
 ///

@@ -1,7 +1,9 @@
 //! The ways in which a reply becomes the value that `send` returns.
 
 use bytes::Bytes;
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde_json::value::RawValue;
 
 use super::{Client, Error, Reply, Request, Result, Sending};
 
@@ -17,8 +19,12 @@ pub(crate) fn json<T: DeserializeOwned>(reply: Result<Reply>) -> Result<T> {
     reply?.json()
 }
 
+/// Reads a piece of a reply that was kept as it came.
+pub(crate) fn part<'a, T: Deserialize<'a>>(json: &'a RawValue) -> Result<T> {
+    serde_json::from_str(json.get()).map_err(|source| Error::Decode { source, body: json.get().to_owned().into() })
+}
+
 /// A missing document is `None`. A missing index stays an error.
-#[allow(dead_code)]
 pub(crate) fn optional<T: DeserializeOwned>(reply: Result<Reply>) -> Result<Option<T>> {
     match reply {
         Err(Error::Api(error)) if error.is_missing_document() => Ok(None),

@@ -6,6 +6,8 @@ use std::time::Duration;
 use bytes::Bytes;
 use serde::Deserialize;
 
+use super::Endpoint;
+
 /// The result of anything in this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -32,6 +34,20 @@ pub enum Error {
     /// The cluster answered with a status outside 200 to 299.
     #[error(transparent)]
     Api(Box<ApiError>),
+    /// The cluster does not have the endpoint: it is too old, another product, or lacks a module.
+    #[error("{}", super::missing::message(endpoint, cluster.as_deref(), reply))]
+    #[non_exhaustive]
+    MissingEndpoint {
+        /// The endpoint that was called.
+        endpoint: &'static Endpoint,
+        /// The cluster's product and version, if the caller may read them.
+        cluster: Option<String>,
+        /// How the cluster refused, which seldom names the true cause.
+        reply: Box<ApiError>,
+    },
+    /// The cluster answered, but left part of the work undone.
+    #[error("incomplete: {0}")]
+    Incomplete(String),
     /// No reply arrived.
     #[error("no reply from {node}: {problem}")]
     Connection {
@@ -129,7 +145,7 @@ impl fmt::Display for Cause {
 }
 
 impl ApiError {
-    pub(super) fn new(status: u16, body: Bytes) -> Self {
+    pub(crate) fn new(status: u16, body: Bytes) -> Self {
         #[derive(Deserialize)]
         #[serde(untagged)]
         enum Detail {

@@ -7,9 +7,11 @@ mod builder;
 pub(crate) mod decode;
 mod endpoint;
 mod error;
+mod missing;
 mod path;
 mod reply;
 mod request;
+pub mod response;
 #[cfg(feature = "schema")]
 pub(crate) mod schema;
 mod transport;

@@ -9,7 +9,7 @@ use http::{HeaderMap, HeaderName, HeaderValue};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::endpoint::{BodyFormat, Endpoint, Kind, Method, Place};
+use super::endpoint::{BodyFormat, Endpoint, Kind, Method, Place, Route};
 use super::error::{Error, Result};
 use super::path;
 
@@ -41,6 +41,8 @@ struct Argument {
 pub struct Prepared {
     /// The HTTP method.
     pub method: Method,
+    /// The path that was chosen.
+    pub route: &'static Route,
     /// The escaped path and query string.
     pub target: String,
     /// The body, if there is one.
@@ -179,7 +181,8 @@ impl Request {
             Some(BodyFormat::Lines) => "application/x-ndjson",
             _ => "application/json",
         };
-        Ok(Prepared { method: path::choose_method(self.endpoint, route, body.is_some()), target, body, content_type })
+        let method = path::choose_method(self.endpoint, route, body.is_some());
+        Ok(Prepared { method, route, target, body, content_type })
     }
 
     fn placed(&self, place: Place) -> impl Iterator<Item = (&str, &str)> {
