@@ -23,9 +23,11 @@ fn absorb_path(path: &Path, hash: &mut u64) -> io::Result<()> {
     }
     let is_read = |extension: &std::ffi::OsStr| ["json", "toml", "tsv"].iter().any(|known| extension == *known);
     if path.extension().is_some_and(is_read) {
+        let bytes = fs::read(path)?;
+        let text = String::from_utf8_lossy(&bytes);
         // FNV-1a, because the standard hasher may change between Rust releases.
-        // Carriage returns are left out so that every platform's checkout agrees.
-        for byte in fs::read(path)?.into_iter().filter(|byte| *byte != b'\r') {
+        // A byte order mark and carriage returns are left out, so that every platform's checkout agrees.
+        for byte in text.trim_start_matches('\u{feff}').bytes().filter(|byte| *byte != b'\r') {
             *hash = (*hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
         }
     }

@@ -2843,7 +2843,7 @@ pub static GET_SCRIPT_CONTEXT: Endpoint = Endpoint {
     name: "get_script_context",
     summary: "Lists the contexts that scripts can run in, with the methods that each provides.",
     documentation: Some(
-        "https://www.elastic.co/guide/en/elasticsearch/painless/master/painless-contexts.html",
+        "https://www.elastic.co/guide/en/elasticsearch/painless/7.17/painless-contexts.html",
     ),
     effect: Effect::Read,
     safe_to_resend: true,
@@ -6609,7 +6609,7 @@ pub static ML_VALIDATE: Endpoint = Endpoint {
     name: "ml.validate",
     summary: "Checks a machine learning anomaly detection job configuration without creating the job; meant for internal use.",
     documentation: Some(
-        "https://www.elastic.co/guide/en/machine-learning/current/ml-jobs.html",
+        "https://www.elastic.co/guide/en/machine-learning/7.17/ml-jobs.html",
     ),
     effect: Effect::Read,
     safe_to_resend: true,
@@ -6626,7 +6626,7 @@ pub static ML_VALIDATE_DETECTOR: Endpoint = Endpoint {
     name: "ml.validate_detector",
     summary: "Checks the configuration of one machine learning anomaly detector without saving it; meant for internal use.",
     documentation: Some(
-        "https://www.elastic.co/guide/en/machine-learning/current/ml-jobs.html",
+        "https://www.elastic.co/guide/en/machine-learning/7.17/ml-jobs.html",
     ),
     effect: Effect::Read,
     safe_to_resend: true,
@@ -7534,7 +7534,7 @@ pub static SCRIPTS_PAINLESS_EXECUTE: Endpoint = Endpoint {
     name: "scripts_painless_execute",
     summary: "Runs a Painless script on test input and returns its result, to debug it without storing anything.",
     documentation: Some(
-        "https://www.elastic.co/guide/en/elasticsearch/painless/master/painless-execute-api.html",
+        "https://www.elastic.co/guide/en/elasticsearch/painless/7.17/painless-execute-api.html",
     ),
     effect: Effect::Read,
     safe_to_resend: true,
@@ -8660,9 +8660,7 @@ pub static SECURITY_SAML_SERVICE_PROVIDER_METADATA: Endpoint = Endpoint {
 pub static SHUTDOWN_DELETE_NODE: Endpoint = Endpoint {
     name: "shutdown.delete_node",
     summary: "Cancels or clears a node's shutdown registration, so that it returns to normal operation.",
-    documentation: Some(
-        "https://www.elastic.co/guide/en/elasticsearch/reference/current",
-    ),
+    documentation: Some("https://www.elastic.co/guide/en/elasticsearch/reference/7.17"),
     effect: Effect::Write,
     safe_to_resend: false,
     since: Some(13),
@@ -8677,9 +8675,7 @@ pub static SHUTDOWN_DELETE_NODE: Endpoint = Endpoint {
 pub static SHUTDOWN_GET_NODE: Endpoint = Endpoint {
     name: "shutdown.get_node",
     summary: "Shows the nodes registered for shutdown, and whether each is ready to be stopped safely.",
-    documentation: Some(
-        "https://www.elastic.co/guide/en/elasticsearch/reference/current",
-    ),
+    documentation: Some("https://www.elastic.co/guide/en/elasticsearch/reference/7.17"),
     effect: Effect::Read,
     safe_to_resend: true,
     since: Some(13),
@@ -8697,9 +8693,7 @@ pub static SHUTDOWN_GET_NODE: Endpoint = Endpoint {
 pub static SHUTDOWN_PUT_NODE: Endpoint = Endpoint {
     name: "shutdown.put_node",
     summary: "Prepares a node for restart, removal (decommissioning) or replacement, moving shards and tasks as needed, without stopping its process.",
-    documentation: Some(
-        "https://www.elastic.co/guide/en/elasticsearch/reference/current",
-    ),
+    documentation: Some("https://www.elastic.co/guide/en/elasticsearch/reference/7.17"),
     effect: Effect::Destructive,
     safe_to_resend: false,
     since: Some(13),

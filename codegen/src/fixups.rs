@@ -1,13 +1,15 @@
-//! Corrections to the spec, and the effects that no rule gives. Each must still change something.
+//! Corrections to the spec, the effects that no rule gives, and the types of replies.
+//! Each must still change something.
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Error, Result};
+use indexmap::IndexMap;
 use serde::Deserialize;
 use toml::Spanned;
 
 use crate::effect::Effect;
-use crate::model::{Endpoint, Kind, Place};
+use crate::model::{Api, Endpoint, Kind, Place};
 use crate::toml_file::TomlFile;
 
 #[derive(Deserialize)]
@@ -57,48 +59,47 @@ struct ParamFix {
     remove: bool,
 }
 
-pub fn apply(root: &Path, endpoints: &mut Vec<Endpoint>) -> Result<()> {
+pub fn apply(root: &Path, api: &mut Api) -> Result<()> {
     let file = TomlFile::read(root, "codegen/fixups.toml")?;
     let fixups: Fixups = file.parse()?;
-    endpoints.retain(|endpoint| !fixups.unreleased.covers(&endpoint.name));
+    api.endpoints.retain(|endpoint| !fixups.unreleased.covers(&endpoint.name));
     for fix in &fixups.endpoint {
-        for name in &fix.endpoints {
-            expect_change(&file, name, fix.apply(find(&file, endpoints, name)?))?;
-        }
+        change_each(&file, api, &fix.endpoints, |endpoint| fix.apply(endpoint));
     }
     for fix in &fixups.parameter {
-        let kind = fix
-            .kind
-            .as_ref()
-            .map(|word| Kind::parse(word.get_ref()).ok_or_else(|| file.unknown("type", word, Kind::words())));
-        let kind = kind.transpose()?;
-        match &fix.endpoints {
-            Some(names) => names
-                .iter()
-                .try_for_each(|name| expect_change(&file, name, fix.apply(kind, find(&file, endpoints, name)?)))?,
-            None => {
-                let changed =
-                    endpoints.iter_mut().map(|endpoint| fix.apply(kind, endpoint)).filter(|changed| *changed).count();
-                expect_change(&file, &fix.name, changed > 0)?;
-            }
+        let parse = |word: &Spanned<String>| {
+            Kind::parse(word.get_ref()).ok_or_else(|| file.unknown("type", word, Kind::words()))
+        };
+        let kind = fix.kind.as_ref().map(parse).transpose()?;
+        if let Some(names) = &fix.endpoints {
+            change_each(&file, api, names, |endpoint| fix.apply(kind, endpoint));
+        } else if !api.endpoints.iter_mut().fold(false, |changed, endpoint| fix.apply(kind, endpoint) | changed) {
+            api.idle.push(idle(&file, &fix.name));
         }
+    }
+
+    let file = TomlFile::read(root, "codegen/replies.toml")?;
+    for (reply, names) in file.parse::<IndexMap<String, Vec<Spanned<String>>>>()? {
+        change_each(&file, api, &names, |endpoint| std::mem::replace(&mut endpoint.reply, reply.clone()) != reply);
     }
     Ok(())
 }
 
-pub fn find<'a>(file: &TomlFile, endpoints: &'a mut [Endpoint], name: &Spanned<String>) -> Result<&'a mut Endpoint> {
-    match endpoints.iter().position(|endpoint| endpoint.name == *name.get_ref()) {
-        Some(index) => Ok(&mut endpoints[index]),
-        None => Err(file.unknown("endpoint", name, endpoints.iter().map(|endpoint| endpoint.name.as_str()))),
+/// `change` says whether it changed the endpoint.
+fn change_each(file: &TomlFile, api: &mut Api, names: &[Spanned<String>], change: impl Fn(&mut Endpoint) -> bool) {
+    for name in names {
+        match api.endpoints.iter_mut().find(|endpoint| endpoint.name == *name.get_ref()).map(&change) {
+            Some(true) => {}
+            None if api.minors.of_endpoint(name.get_ref()).is_none() => {
+                api.mistakes.push(file.unknown("endpoint", name, api.names()));
+            }
+            Some(false) | None => api.idle.push(idle(file, name)),
+        }
     }
 }
 
-fn expect_change(file: &TomlFile, name: &Spanned<String>, changed: bool) -> Result<()> {
-    if changed {
-        Ok(())
-    } else {
-        Err(file.error(name.span(), format!("this fix-up no longer changes `{name}`; remove it")))
-    }
+fn idle(file: &TomlFile, name: &Spanned<String>) -> Error {
+    file.error(name.span(), format!("this entry no longer changes `{name}`; remove it"))
 }
 
 impl Unreleased {

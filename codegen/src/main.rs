@@ -1,23 +1,27 @@
 //! The generator. Its stages are parse (`spec`), fix up (`fixups`), model, curate, emit and write (`output`).
+//! `upgrade` brings in another minor.
 
 mod curation;
 mod effect;
 mod emit;
 #[path = "../../build/fingerprint.rs"]
 mod fingerprint;
-mod first_minor;
 mod fixups;
+mod generate;
 mod glossary;
-mod import;
+mod minors;
 mod model;
 mod output;
+mod problems;
 mod spec;
 mod toml_file;
+mod tree;
+mod upgrade;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use clap::{Parser, Subcommand};
 
 /// Generates the client's endpoints, the catalog and the MCP tools.
@@ -36,39 +40,45 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Replace rest-api-spec/api with the facts of another spec
+    /// Replace rest-api-spec/api with the facts of another spec, and print what changed
     Import {
         /// A version such as 7.10.2, a jar or zip, or a folder of endpoint files
         source: String,
+        /// The spec's minor, such as 7.10, where the source's name does not tell it
+        #[arg(long)]
+        minor: Option<minors::Minor>,
+    },
+    /// Print what changes from one spec to another, and write nothing
+    Diff {
+        /// A source as for `import`; `rest-api-spec` is the present one
+        old: String,
+        /// The source to compare it with
+        new: String,
+    },
+    /// Compile the client from each of these specs, in a scratch copy
+    CheckMinors {
+        /// Sources as for `import`
+        #[arg(required = true)]
+        sources: Vec<String>,
     },
 }
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
-    let outcome = match cli.command {
-        Some(Command::Import { source }) => import::run(&cli.root, &source),
-        None => generate(&cli.root, cli.check),
-    };
-    match outcome {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("error: {error:#}");
-            ExitCode::FAILURE
-        }
+    let Err(error) = run(Cli::parse()) else { return ExitCode::SUCCESS };
+    for line in format!("{error:#}").lines() {
+        // An indented line continues the one before.
+        eprintln!("{}{line}", if line.starts_with(' ') { "" } else { "error: " });
     }
+    ExitCode::FAILURE
 }
 
-fn generate(root: &Path, check: bool) -> Result<()> {
-    let api = model::Api::load(root)?;
-    for name in &api.unglossed {
-        eprintln!("note: codegen/glossary.toml has no line for {name}");
+fn run(Cli { check, root, command }: Cli) -> Result<()> {
+    match command {
+        None if check => output::check(&root, &generate::files(&root)?),
+        None => output::write(&root, &generate::files(&root)?),
+        Some(_) if check => bail!("`--check` takes no command; `diff` shows what an import would change"),
+        Some(Command::Import { source, minor }) => upgrade::import(&root, &source, minor),
+        Some(Command::Diff { old, new }) => upgrade::diff(&root, &old, &new),
+        Some(Command::CheckMinors { sources }) => upgrade::check::run(&root, &sources),
     }
-    let curation = curation::load(root, &api)?;
-    let mut files = emit::client(&api)?;
-    files.extend(emit::tools(&curation)?);
-    let fingerprints: Result<Vec<_>, _> =
-        fingerprint::INPUTS.iter().map(|input| fingerprint::line(root, input)).collect();
-    // The blank lines let changes to different inputs merge without a conflict.
-    files.insert(fingerprint::RECORD.into(), fingerprints?.join("\n\n") + "\n");
-    if check { output::check(root, &files) } else { output::write(root, &files) }
 }

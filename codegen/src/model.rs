@@ -1,38 +1,40 @@
 //! The API as the emitters see it: regular, corrected, classified and described.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Error, Result, ensure};
 use heck::ToUpperCamelCase;
 use indexmap::IndexMap;
 use serde::Deserialize;
-use toml::Spanned;
 
 use crate::effect::{self, Effect};
-use crate::first_minor::FirstMinors;
-use crate::fixups;
 use crate::glossary::Glossary;
-use crate::spec::{self, Method};
+use crate::minors::{Minor, Minors};
+use crate::spec::{self, Method, Spec};
 use crate::toml_file::TomlFile;
+use crate::{fixups, problems};
 
 pub struct Api {
     /// Sorted by name.
     pub endpoints: Vec<Endpoint>,
-    /// The endpoints and parameters that the glossary lacks.
-    pub unglossed: BTreeSet<String>,
+    pub minors: Minors,
+    /// The names in `fixups.toml` and `replies.toml` that change nothing in this spec.
+    pub idle: Vec<Error>,
+    /// The names there that no minor knows.
+    pub mistakes: Vec<Error>,
 }
 
 #[derive(Clone, PartialEq)]
 pub struct Endpoint {
     pub name: String,
-    pub summary: String,
+    /// The glossary's line.
+    pub gloss: Option<String>,
     pub documentation: Option<String>,
     pub stability: Option<String>,
     pub classified: Option<Effect>,
     pub moves_cursor: bool,
     /// The first 7.x minor that lists it. OpenSearch's own endpoints have none.
-    pub since: Option<u8>,
+    pub since: Option<Minor>,
     /// Undeprecated ones first.
     pub routes: Vec<Route>,
     /// Path parts first.
@@ -53,14 +55,16 @@ pub struct Route {
 #[derive(Clone, PartialEq)]
 pub struct Param {
     pub name: String,
-    pub summary: String,
+    /// The glossary's line.
+    pub gloss: Option<String>,
     pub place: Place,
     pub kind: Kind,
     pub options: Vec<String>,
     pub enum_name: String,
     pub required: bool,
     pub deprecated: bool,
-    pub since: Option<u8>,
+    /// The first minor that lists it, where that is later than its endpoint's.
+    pub since: Option<Minor>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
@@ -116,6 +120,15 @@ impl Kind {
         Self::WORDS.iter().find(|(known, _)| *known == word).map(|(_, kind)| *kind)
     }
 
+    pub fn word(self) -> &'static str {
+        Self::WORDS.iter().find(|(_, kind)| *kind == self).map_or("", |(word, _)| word)
+    }
+
+    /// Whether a setter of this kind takes every argument that one of the `other` kind did.
+    pub fn takes(self, other: Self) -> bool {
+        matches!((other, self), (Self::Flag | Self::Integer, Self::FlagOrNumber) | (Self::Integer, Self::NumberOrText))
+    }
+
     pub fn words<'a>() -> impl Iterator<Item = &'a str> {
         Self::WORDS.iter().map(|(word, _)| *word)
     }
@@ -123,15 +136,25 @@ impl Kind {
 
 impl Api {
     pub fn load(root: &Path) -> Result<Self> {
-        let mut spec = spec::read_folder(&root.join("rest-api-spec/api"))?;
-        spec.extend(spec::read_folder(&root.join("rest-api-spec/opensearch"))?);
-        let lowered = spec
-            .iter()
-            .map(|(name, endpoint)| Endpoint::lower(name, endpoint).with_context(|| format!("endpoint {name}")));
-        let mut api = Self { endpoints: lowered.collect::<Result<_>>()?, unglossed: BTreeSet::new() };
-        fixups::apply(root, &mut api.endpoints)?;
-        api.type_replies(&TomlFile::read(root, "codegen/replies.toml")?)?;
-        api.describe(&TomlFile::read(root, "codegen/glossary.toml")?.parse()?, &FirstMinors::load(root)?);
+        Self::build(root, &spec::read_folder(&root.join(spec::IMPORTED))?, Minors::load(root)?)
+    }
+
+    /// The API that this checkout would have with the `imported` spec.
+    pub fn build(root: &Path, imported: &Spec, minors: Minors) -> Result<Self> {
+        let opensearch = spec::read_folder(&root.join(spec::OPENSEARCH))?;
+        let lower = |(name, endpoint): (&String, _)| {
+            let mut endpoint = Endpoint::lower(name, endpoint).with_context(|| format!("endpoint {name}"))?;
+            if imported.contains_key(name) {
+                ensure!(!opensearch.contains_key(name), "{} has `{name}` too", spec::OPENSEARCH);
+                endpoint.date(&minors);
+            }
+            Ok(endpoint)
+        };
+        let mut endpoints = problems::gather(imported.iter().chain(&opensearch).map(lower))?;
+        endpoints.sort_by(|a, b| a.name.cmp(&b.name));
+        let mut api = Self { endpoints, minors, idle: Vec::new(), mistakes: Vec::new() };
+        fixups::apply(root, &mut api)?;
+        api.describe(&TomlFile::read(root, "codegen/glossary.toml")?.parse()?);
         Ok(api)
     }
 
@@ -139,31 +162,32 @@ impl Api {
         self.endpoints.iter().find(|endpoint| endpoint.name == name)
     }
 
-    fn type_replies(&mut self, file: &TomlFile) -> Result<()> {
-        for (reply, names) in file.parse::<IndexMap<String, Vec<Spanned<String>>>>()? {
-            for name in &names {
-                fixups::find(file, &mut self.endpoints, name)?.reply.clone_from(&reply);
-            }
-        }
-        Ok(())
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.endpoints.iter().map(|endpoint| endpoint.name.as_str())
     }
 
-    fn describe(&mut self, glossary: &Glossary, first_minors: &FirstMinors) {
-        let mut line = |found: Option<&String>, what: &str, name: &str| {
-            found.cloned().unwrap_or_else(|| {
-                self.unglossed.insert(format!("the {what} `{name}`"));
-                format!("The `{name}` {what}.")
-            })
-        };
+    pub fn params(&self) -> impl Iterator<Item = &Param> {
+        self.endpoints.iter().flat_map(|endpoint| &endpoint.params)
+    }
+
+    fn describe(&mut self, glossary: &Glossary) {
         for endpoint in &mut self.endpoints {
-            endpoint.summary = line(glossary.endpoint(&endpoint.name), "endpoint", &endpoint.name);
-            endpoint.since = first_minors.of_endpoint(&endpoint.name);
+            endpoint.gloss = glossary.endpoint(&endpoint.name).cloned();
             for param in &mut endpoint.params {
-                param.summary = line(glossary.param(&endpoint.name, &param.name), "parameter", &param.name);
-                param.since = first_minors.of_param(&endpoint.name, &param.name);
+                param.gloss = glossary.param(&endpoint.name, &param.name).cloned();
             }
         }
     }
+}
+
+/// Names become file names and Rust identifiers.
+fn check_name(name: &str) -> Result<()> {
+    let is_word = |word: &str| {
+        word.trim_start_matches('_').starts_with(|c: char| c.is_ascii_alphabetic())
+            && word.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+    };
+    ensure!(name.split('.').all(is_word), "the name {name:?} is not made of letters, digits, `_` and `.`");
+    Ok(())
 }
 
 impl Endpoint {
@@ -176,7 +200,36 @@ impl Endpoint {
         self.params.iter().find(|param| param.name == name)
     }
 
+    pub fn summary(&self) -> String {
+        self.gloss.clone().unwrap_or_else(|| format!("The `{}` endpoint.", self.name))
+    }
+
+    pub fn is_deprecated(&self) -> bool {
+        self.routes.iter().all(|route| route.deprecated)
+    }
+
+    /// What a maintainer has yet to write for it.
+    pub fn gaps(&self) -> impl Iterator<Item = String> {
+        let effect = |name| format!("codegen/fixups.toml gives no effect for `{name}`, so it counts as destructive");
+        let line = |what: &str, name: &str| format!("codegen/glossary.toml has no line for the {what} `{name}`");
+        let own = [
+            self.classified.is_none().then(|| effect(&self.name)),
+            self.gloss.is_none().then(|| line("endpoint", &self.name)),
+        ];
+        let params = self.params.iter().filter(|param| param.gloss.is_none());
+        own.into_iter().flatten().chain(params.map(move |param| line("parameter", &param.name)))
+    }
+
+    fn date(&mut self, minors: &Minors) {
+        let since = minors.of_endpoint(&self.name).unwrap_or(minors.imported);
+        self.since = Some(since);
+        for param in &mut self.params {
+            param.since = minors.of_param(&self.name, &param.name).filter(|minor| *minor > since);
+        }
+    }
+
     fn lower(name: &str, spec: &spec::Endpoint) -> Result<Self> {
+        check_name(name)?;
         let mut paths: Vec<_> = spec.url.paths.iter().map(|path| (Route::lower(path), path)).collect();
         paths.sort_by_key(|(route, _)| route.deprecated);
         ensure!(!paths.is_empty(), "it has no path");
@@ -203,7 +256,7 @@ impl Endpoint {
         let is_head = paths.iter().all(|(route, _)| route.methods == [Method::Head]);
         Ok(Self {
             name: name.to_owned(),
-            summary: String::new(),
+            gloss: None,
             documentation: spec.documentation.url.clone(),
             stability: spec.stability.clone().filter(|stability| stability != "stable"),
             classified: effect::by_rule(name, spec),
@@ -236,19 +289,28 @@ impl Route {
 }
 
 impl Param {
+    pub fn summary(&self) -> String {
+        self.gloss.clone().unwrap_or_else(|| format!("The `{}` parameter.", self.name))
+    }
+
     fn lower(name: &str, spec: &spec::Param, place: Place) -> Result<Self> {
+        check_name(name)?;
+        let kind = Kind::parse(&spec.kind).with_context(|| format!("`{name}` has the unknown type `{}`", spec.kind))?;
+        // Early minors gloss an option as "d (Days)", and one option is empty.
+        let options: Vec<_> =
+            spec.options.iter().filter_map(|option| option.split_whitespace().next()).map(str::to_owned).collect();
+        if kind == Kind::Choice {
+            ensure!(!options.is_empty(), "the enum `{name}` has no options");
+            let is_word = |option: &&String| option.trim_start_matches('_').starts_with(char::is_alphabetic);
+            let odd: Vec<_> = options.iter().filter(|option| !is_word(option)).collect();
+            ensure!(odd.is_empty(), "the options {odd:?} of `{name}` do not start with a letter");
+        }
         Ok(Self {
             name: name.to_owned(),
-            summary: String::new(),
+            gloss: None,
             place,
-            kind: Kind::parse(&spec.kind).with_context(|| format!("`{name}` has the unknown type `{}`", spec.kind))?,
-            // Early minors gloss an option as "d (Days)", and one option is empty.
-            options: spec
-                .options
-                .iter()
-                .filter_map(|option| option.split_whitespace().next())
-                .map(str::to_owned)
-                .collect(),
+            kind,
+            options,
             enum_name: name.to_upper_camel_case(),
             required: spec.required,
             deprecated: spec::is_deprecated(spec.deprecated.as_ref()),

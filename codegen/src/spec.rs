@@ -9,6 +9,13 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
+use crate::minors::Minor;
+
+/// Elasticsearch's endpoints, in a checkout and in Elastic's jars.
+pub const IMPORTED: &str = "rest-api-spec/api";
+/// The endpoints that only OpenSearch has.
+pub const OPENSEARCH: &str = "rest-api-spec/opensearch";
+
 /// Endpoints by name.
 pub type Spec = BTreeMap<String, Endpoint>;
 
@@ -32,6 +39,20 @@ pub struct Endpoint {
 #[derive(Clone, Default, Deserialize, Serialize)]
 pub struct Documentation {
     pub url: Option<String>,
+}
+
+impl Documentation {
+    /// Published specs link to the latest manual, which no longer describes 7.x. Some hold no link at all.
+    pub fn point_at(&mut self, minor: Minor) {
+        let is_moving = |segment: &str| ["master", "current", "7.x"].contains(&segment);
+        let minor = minor.to_string();
+        self.url = self.url.take().filter(|url| url.starts_with("http")).map(|url| {
+            url.split('/')
+                .map(|segment| if is_moving(segment) { &minor } else { segment })
+                .collect::<Vec<_>>()
+                .join("/")
+        });
+    }
 }
 
 #[derive(Clone, Deserialize, Serialize)]

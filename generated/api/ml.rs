@@ -2379,7 +2379,7 @@ input!(MlUpgradeJobSnapshot, catalog::ML_UPGRADE_JOB_SNAPSHOT, no_body, json -> 
 /// Checks a machine learning anomaly detection job configuration without creating the job; meant for internal use.
 ///
 /// Effect: read. Listed since 7.0.
-/// [Reference](https://www.elastic.co/guide/en/machine-learning/current/ml-jobs.html)
+/// [Reference](https://www.elastic.co/guide/en/machine-learning/7.17/ml-jobs.html)
 #[inline]
 pub fn validate() -> MlValidate {
     MlValidate(Request::new(&catalog::ML_VALIDATE))
@@ -2395,7 +2395,7 @@ input!(MlValidate, catalog::ML_VALIDATE, json_body, json -> serde_json::Value);
 /// Checks the configuration of one machine learning anomaly detector without saving it; meant for internal use.
 ///
 /// Effect: read. Listed since 7.0.
-/// [Reference](https://www.elastic.co/guide/en/machine-learning/current/ml-jobs.html)
+/// [Reference](https://www.elastic.co/guide/en/machine-learning/7.17/ml-jobs.html)
 #[inline]
 pub fn validate_detector() -> MlValidateDetector {
     MlValidateDetector(Request::new(&catalog::ML_VALIDATE_DETECTOR))

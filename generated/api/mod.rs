@@ -1277,7 +1277,7 @@ input!(GetScript, catalog::GET_SCRIPT, no_body, json -> serde_json::Value);
 /// Lists the contexts that scripts can run in, with the methods that each provides.
 ///
 /// Effect: read. Listed since 7.6.
-/// [Reference](https://www.elastic.co/guide/en/elasticsearch/painless/master/painless-contexts.html)
+/// [Reference](https://www.elastic.co/guide/en/elasticsearch/painless/7.17/painless-contexts.html)
 #[inline]
 pub fn get_script_context() -> GetScriptContext {
     GetScriptContext(Request::new(&catalog::GET_SCRIPT_CONTEXT))
@@ -2134,7 +2134,7 @@ input!(RenderSearchTemplate, catalog::RENDER_SEARCH_TEMPLATE, json_body, json ->
 /// Runs a Painless script on test input and returns its result, to debug it without storing anything.
 ///
 /// Effect: read. Listed since 7.0. Stability: experimental.
-/// [Reference](https://www.elastic.co/guide/en/elasticsearch/painless/master/painless-execute-api.html)
+/// [Reference](https://www.elastic.co/guide/en/elasticsearch/painless/7.17/painless-execute-api.html)
 #[inline]
 pub fn scripts_painless_execute() -> ScriptsPainlessExecute {
     ScriptsPainlessExecute(Request::new(&catalog::SCRIPTS_PAINLESS_EXECUTE))

@@ -7,7 +7,7 @@ use crate::{Request, catalog};
 /// - `node_id`: ID of the node whose shutdown registration the call applies to.
 ///
 /// Effect: write. Listed since 7.13.
-/// [Reference](https://www.elastic.co/guide/en/elasticsearch/reference/current)
+/// [Reference](https://www.elastic.co/guide/en/elasticsearch/reference/7.17)
 #[inline]
 pub fn delete_node(node_id: impl Into<String>) -> ShutdownDeleteNode {
     ShutdownDeleteNode(
@@ -25,7 +25,7 @@ input!(ShutdownDeleteNode, catalog::SHUTDOWN_DELETE_NODE, no_body, json -> serde
 /// Shows the nodes registered for shutdown, and whether each is ready to be stopped safely.
 ///
 /// Effect: read. Listed since 7.13.
-/// [Reference](https://www.elastic.co/guide/en/elasticsearch/reference/current)
+/// [Reference](https://www.elastic.co/guide/en/elasticsearch/reference/7.17)
 #[inline]
 pub fn get_node() -> ShutdownGetNode {
     ShutdownGetNode(Request::new(&catalog::SHUTDOWN_GET_NODE))
@@ -51,7 +51,7 @@ input!(ShutdownGetNode, catalog::SHUTDOWN_GET_NODE, no_body, json -> serde_json:
 /// - `node_id`: ID of the node whose shutdown registration the call applies to.
 ///
 /// Effect: destructive. Listed since 7.13.
-/// [Reference](https://www.elastic.co/guide/en/elasticsearch/reference/current)
+/// [Reference](https://www.elastic.co/guide/en/elasticsearch/reference/7.17)
 #[inline]
 pub fn put_node(node_id: impl Into<String>) -> ShutdownPutNode {
     ShutdownPutNode(Request::new(&catalog::SHUTDOWN_PUT_NODE).with("node_id", node_id))

@@ -5,6 +5,7 @@ use toml::Value;
 
 use super::format::{self, Name, Type};
 use crate::model::{Endpoint, Kind, Param};
+use crate::problems;
 use crate::toml_file::TomlFile;
 
 /// The parameters that every endpoint takes.
@@ -43,7 +44,6 @@ pub fn resolve(
 ) -> Result<(Vec<Argument>, Fixed)> {
     let arguments =
         tool.args.iter().map(|(name, written)| argument(file, name, written, endpoint, tool.handler.is_some()));
-    let arguments: Vec<_> = arguments.collect::<Result<_>>()?;
     let fixed = tool.fixed.iter().map(|(name, value)| {
         let (target, param) = target(file, name, endpoint)?;
         if let (Some(param @ Param { kind: Kind::Choice, .. }), Value::String(word)) = (param, value)
@@ -57,7 +57,7 @@ pub fn resolve(
         }
         Ok((target, value.clone()))
     });
-    let fixed: Fixed = fixed.collect::<Result<_>>()?;
+    let (arguments, fixed) = problems::both(problems::gather(arguments), problems::gather(fixed))?;
 
     if let Some(endpoint) = endpoint {
         let always_given = arguments.iter().filter(|argument| argument.required || argument.default.is_some());
@@ -85,6 +85,9 @@ fn argument(
     has_handler: bool,
 ) -> Result<Argument> {
     let refuse = |problem: &str| file.error(name.span(), format!("the argument `{name}` {problem}"));
+    if !name.get_ref().trim_start_matches('_').starts_with(|c: char| c.is_ascii_alphabetic()) {
+        return Err(refuse("needs a name that starts with a letter"));
+    }
     let is_for_handler = has_handler && written.from.is_none() && (written.kind.is_some() || endpoint.is_none());
     let (target, param) = if is_for_handler {
         (None, None)

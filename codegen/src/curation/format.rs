@@ -26,11 +26,13 @@ pub struct Set {
     pub description: String,
 }
 
-/// A check of the finished request that makes a destructive endpoint a mere write.
+/// A check of the finished request that lowers an endpoint's effect.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Guard {
     pub endpoints: Vec<Name>,
+    /// The effect of a request that passes, if it is not a write.
+    pub lowers_to: Option<Effect>,
     pub description: String,
 }
 

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod format;
+mod needs;
 mod output_schema;
 
 use std::path::Path;
@@ -11,11 +12,15 @@ use indexmap::IndexMap;
 
 pub use arguments::{Argument, Target};
 pub use format::{Guard, Set, Shape, ShapeKind, Type};
+pub use needs::{Need, needs};
 
 use crate::effect::Effect;
 use crate::model::{Api, Endpoint};
+use crate::problems;
 use crate::toml_file::TomlFile;
 use format::Name;
+
+const FILE: &str = "codegen/curation.toml";
 
 pub struct Curation {
     pub sets: IndexMap<String, Set>,
@@ -50,14 +55,21 @@ pub enum Answer {
 }
 
 pub fn load(root: &Path, api: &Api) -> Result<Curation> {
-    let file = TomlFile::read(root, "codegen/curation.toml")?;
+    let file = TomlFile::read(root, FILE)?;
     let format::File { sets, guards, tools } = file.parse()?;
     let resolver = Resolver { file: &file, api, sets: &sets, guards: &guards };
-    for name in guards.values().flat_map(|guard| &guard.endpoints) {
-        resolver.endpoint(name)?;
-    }
-    let tools = tools.into_iter().map(|(name, tool)| resolver.tool(&name, tool)).collect::<Result<_>>()?;
+    let guarded = guards.iter().flat_map(|(name, guard)| guard.endpoints.iter().map(move |endpoint| (name, endpoint)));
+    let (_, tools) = problems::both(
+        problems::gather(guarded.map(|(name, endpoint)| resolver.endpoint(&format!("the guard `{name}`"), endpoint))),
+        problems::gather(tools.into_iter().map(|(name, tool)| resolver.tool(&name, tool))),
+    )?;
     Ok(Curation { sets, guards, tools })
+}
+
+/// Model APIs refuse other characters, and hosts add a prefix.
+fn is_plain_name(name: &str) -> bool {
+    let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_';
+    name.starts_with(|c: char| c.is_ascii_lowercase()) && name.chars().all(is_plain) && name.len() <= 40
 }
 
 struct Resolver<'a> {
@@ -70,23 +82,25 @@ struct Resolver<'a> {
 impl Resolver<'_> {
     fn tool(&self, name: &Name, mut tool: format::Tool) -> Result<Tool> {
         let refuse = |problem: &str| self.file.error(name.span(), format!("the tool `{name}` {problem}"));
-        // Model APIs refuse other characters, and hosts add a prefix.
-        let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_';
-        if !name.get_ref().starts_with(|c: char| c.is_ascii_lowercase())
-            || !name.get_ref().chars().all(is_plain)
-            || name.get_ref().len() > 40
-        {
+        if !is_plain_name(name.get_ref()) {
             return Err(refuse("needs a name of at most 40 lower-case letters, digits and underscores"));
         }
-        let endpoint = tool.endpoint.as_ref().map(|name| self.endpoint(name)).transpose()?;
+        if let Some(handler) = tool.handler.as_ref().filter(|handler| !is_plain_name(handler.get_ref())) {
+            return Err(self.file.error(handler.span(), "a `handler` is a method's name, in snake_case"));
+        }
+        let user = format!("the tool `{name}`");
+        let used = tool.endpoint.iter().chain(&tool.uses).map(|name| Ok((name, self.endpoint(&user, name)?)));
+        let used = problems::gather(used)?;
+        let endpoint = used.first().filter(|_| tool.endpoint.is_some()).map(|(_, endpoint)| *endpoint);
+        let effects = self.effects(&tool, &used);
         let answer = match (&tool.handler, tool.shape.take(), endpoint) {
             (Some(handler), None, _) => Answer::Handler(handler.to_string()),
             (None, Some(shape), Some(_)) => Answer::Shape(shape.into()),
             _ => return Err(refuse("needs either a `handler`, or an `endpoint` and a `shape`")),
         };
-        let (effect, unguarded_effect) =
-            self.effects(&tool)?.ok_or_else(|| refuse("must list the endpoints that it `uses`"))?;
-        let (arguments, fixed) = arguments::resolve(self.file, name, &tool, endpoint)?;
+        let (effects, (arguments, fixed)) =
+            problems::both(effects, arguments::resolve(self.file, name, &tool, endpoint))?;
+        let (effect, unguarded_effect) = effects.ok_or_else(|| refuse("must list the endpoints that it `uses`"))?;
         let expand = |sketch: &toml::Spanned<_>| {
             output_schema::expand(sketch.get_ref()).map_err(|problem| self.file.error(sketch.span(), problem))
         };
@@ -109,14 +123,14 @@ impl Resolver<'_> {
     }
 
     /// The tool's worst effect with and without its guard. It must fit the tool's set.
-    fn effects(&self, tool: &format::Tool) -> Result<Option<(Effect, Effect)>> {
+    fn effects(&self, tool: &format::Tool, used: &[(&Name, &Endpoint)]) -> Result<Option<(Effect, Effect)>> {
         let set = self.named("set", &tool.set, self.sets)?;
         let guard = tool.guard.as_ref().map(|name| self.named("guard", name, self.guards)).transpose()?;
         let mut worst = None;
-        for name in tool.endpoint.iter().chain(&tool.uses) {
-            let unguarded = self.endpoint(name)?.effect();
-            let is_guarded = guard.is_some_and(|guard| guard.endpoints.contains(name));
-            let effect = if is_guarded { unguarded.min(Effect::Write) } else { unguarded };
+        for (name, endpoint) in used {
+            let unguarded = endpoint.effect();
+            let guard = guard.filter(|guard| guard.endpoints.contains(name));
+            let effect = guard.map_or(unguarded, |guard| unguarded.min(guard.lowers_to.unwrap_or(Effect::Write)));
             if effect > set.effect {
                 let problem =
                     format!("the effect of `{name}` is {}, which the set `{}` does not allow", effect.word(), tool.set);
@@ -130,9 +144,14 @@ impl Resolver<'_> {
         Ok(worst)
     }
 
-    fn endpoint(&self, name: &Name) -> Result<&Endpoint> {
-        let known = self.api.endpoints.iter().map(|endpoint| endpoint.name.as_str());
-        self.api.endpoint(name.get_ref()).ok_or_else(|| self.file.unknown("endpoint", name, known))
+    fn endpoint(&self, user: &str, name: &Name) -> Result<&Endpoint> {
+        self.api.endpoint(name.get_ref()).ok_or_else(|| {
+            if self.api.minors.of_endpoint(name.get_ref()).is_none() {
+                return self.file.unknown("endpoint", name, self.api.names());
+            }
+            let minor = self.api.minors.imported;
+            self.file.error(name.span(), format!("{user} needs `{name}`, which the imported {minor} spec lacks"))
+        })
     }
 
     fn named<'t, T>(&self, what: &str, name: &Name, table: &'t IndexMap<String, T>) -> Result<&'t T> {

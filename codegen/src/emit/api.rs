@@ -105,18 +105,17 @@ fn reply(reply: &str) -> Result<TokenStream> {
 }
 
 fn description(endpoint: &Endpoint, required: &[&Param]) -> String {
-    let mut text = format!("{}\n\n", endpoint.summary);
+    let mut text = format!("{}\n\n", endpoint.summary());
     for param in required {
         text += &format!("- `{}`: {}\n", value_name(&param.name), param_description(param));
     }
     text += if required.is_empty() { "" } else { "\n" };
-    let origin =
-        endpoint.since.map_or("Only OpenSearch has it.".to_owned(), |minor| format!("Listed since 7.{minor}."));
+    let origin = endpoint.since.map_or("Only OpenSearch has it.".to_owned(), |minor| format!("Listed since {minor}."));
     text += &format!("Effect: {}. {origin}", endpoint.effect().word());
     if let Some(stability) = &endpoint.stability {
         text += &format!(" Stability: {stability}.");
     }
-    if endpoint.routes.iter().all(|route| route.deprecated) {
+    if endpoint.is_deprecated() {
         text += " Deprecated.";
     }
     if let Some(url) = &endpoint.documentation {
@@ -126,9 +125,9 @@ fn description(endpoint: &Endpoint, required: &[&Param]) -> String {
 }
 
 fn param_description(param: &Param) -> String {
-    let mut text = param.summary.clone();
+    let mut text = param.summary();
     if let Some(minor) = param.since {
-        text += &format!(" Listed since 7.{minor}.");
+        text += &format!(" Listed since {minor}.");
     }
     if param.deprecated {
         text += " Deprecated.";

@@ -28,12 +28,12 @@ pub fn module(api: &Api) -> TokenStream {
 }
 
 fn endpoint(endpoint: &Endpoint) -> TokenStream {
-    let Endpoint { name, summary, body_required, .. } = endpoint;
+    let (name, summary, body_required) = (&endpoint.name, endpoint.summary(), endpoint.body_required);
     let (ident, doc) = (static_name(name), doc(&format!("`{name}`")));
     let documentation = option(endpoint.documentation.as_ref());
     let effect = variant(endpoint.effect());
     let safe_to_resend = endpoint.effect() == Effect::Read && !endpoint.moves_cursor;
-    let since = option(endpoint.since.map(Literal::u8_unsuffixed));
+    let since = option(endpoint.since.map(|minor| Literal::u8_unsuffixed(minor.0)));
     let (routes, params) = (endpoint.routes.iter().map(route), endpoint.params.iter().map(param));
     let body = option(endpoint.body.map(variant).map(|format| quote!(BodyFormat::#format)));
     let reply = match endpoint.reply.as_str() {
@@ -71,6 +71,6 @@ fn param(param: &Param) -> TokenStream {
     let (place, kind) = (variant(param.place), variant(param.kind));
     let options = matches!(param.kind, Kind::Choice | Kind::Choices).then(|| quote!((&[#(#options),*])));
     let required = param.required.then(|| quote!(.required()));
-    let since = param.since.map(Literal::u8_unsuffixed).map(|minor| quote!(.since(#minor)));
+    let since = param.since.map(|minor| Literal::u8_unsuffixed(minor.0)).map(|minor| quote!(.since(#minor)));
     quote!(Param::new(#name, #place, Kind::#kind #options) #required #since)
 }

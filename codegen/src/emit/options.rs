@@ -10,8 +10,7 @@ use crate::model::{Api, Kind};
 /// Parameters of one name share an enum that has the options of them all.
 pub fn module(api: &Api) -> String {
     let mut enums: BTreeMap<&str, (&str, IndexSet<&String>)> = BTreeMap::new();
-    let params = api.endpoints.iter().flat_map(|endpoint| &endpoint.params);
-    for param in params.filter(|param| matches!(param.kind, Kind::Choice | Kind::Choices)) {
+    for param in api.params().filter(|param| matches!(param.kind, Kind::Choice | Kind::Choices)) {
         enums.entry(&param.enum_name).or_insert((&param.name, IndexSet::new())).1.extend(&param.options);
     }
     let declarations: Vec<_> = enums.iter().map(|(name, (param, words))| declaration(name, param, words)).collect();

@@ -1,0 +1,38 @@
+//! Copying a folder, and replacing one as a whole.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+pub fn copy(from: &Path, to: &Path, skip: &dyn Fn(&Path) -> bool) -> Result<()> {
+    fs::create_dir_all(to)?;
+    for entry in fs::read_dir(from)? {
+        let entry = entry?;
+        let (source, target) = (entry.path(), to.join(entry.file_name()));
+        if skip(&source) {
+            continue;
+        }
+        if entry.file_type()?.is_dir() {
+            copy(&source, &target, skip)?;
+        } else if source.is_file() {
+            fs::copy(&source, target).with_context(|| format!("cannot copy {}", source.display()))?;
+        }
+    }
+    Ok(())
+}
+
+/// Lets `edit` change a copy of `root/folder`, under a root of its own, and swaps it in only if all went well.
+pub fn replace(root: &Path, folder: &str, edit: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+    // Inside the root, because a rename cannot cross file systems.
+    let stage = tempfile::Builder::new().prefix(".import-").tempdir_in(root)?;
+    let (live, new, old) = (root.join(folder), stage.path().join(folder), stage.path().join("old"));
+    copy(&live, &new, &|_| false)?;
+    edit(stage.path())?;
+    fs::rename(&live, &old)?;
+    if let Err(error) = fs::rename(&new, &live) {
+        fs::rename(&old, &live).with_context(|| format!("{folder} is left in {}", stage.keep().display()))?;
+        return Err(error.into());
+    }
+    Ok(())
+}

@@ -1,0 +1,9 @@
+//! The generator as a maintainer runs it: the built binary, on a scratch copy of its inputs.
+
+mod checkout;
+mod curation;
+mod generation;
+mod import;
+#[path = "../../src/tree.rs"]
+#[allow(dead_code)]
+mod tree;
