@@ -59,6 +59,10 @@ pub fn resolve(
     });
     let (arguments, fixed) = problems::both(problems::gather(arguments), problems::gather(fixed))?;
 
+    let is_fixed = |argument: &&Argument| fixed.iter().any(|(target, _)| argument.target.as_ref() == Some(target));
+    if let Some(argument) = arguments.iter().find(is_fixed) {
+        return Err(file.error(name.span(), format!("`fixed` would override the argument `{}`", argument.name)));
+    }
     if let Some(endpoint) = endpoint {
         let always_given = arguments.iter().filter(|argument| argument.required || argument.default.is_some());
         let bound: Vec<_> = always_given

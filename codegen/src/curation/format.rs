@@ -127,6 +127,12 @@ pub enum ShapeKind {
     Table,
 }
 
+impl Shape {
+    pub fn describes_rows(&self) -> bool {
+        !self.columns.is_empty() || [&self.rows, &self.key, &self.sort, &self.empty].iter().any(|key| key.is_some())
+    }
+}
+
 impl Type {
     pub fn word(self) -> String {
         format!("{self:?}").to_lowercase()

@@ -95,6 +95,9 @@ impl Resolver<'_> {
         let effects = self.effects(&tool, &used);
         let answer = match (&tool.handler, tool.shape.take(), endpoint) {
             (Some(handler), None, _) => Answer::Handler(handler.to_string()),
+            (None, Some(shape), Some(_)) if shape.kind == ShapeKind::Record && shape.describes_rows() => {
+                return Err(refuse("is a record, and only a table has `rows`, `key`, `columns`, `sort` or `empty`"));
+            }
             (None, Some(shape), Some(_)) => Answer::Shape(shape.into()),
             _ => return Err(refuse("needs either a `handler`, or an `endpoint` and a `shape`")),
         };

@@ -8,7 +8,7 @@ use quote::{format_ident, quote};
 
 use super::options::extends_bool;
 use super::{doc, static_name, type_name, value_name};
-use crate::model::{Api, BodyFormat, Endpoint, Kind, Param};
+use crate::model::{Api, BodyFormat, Endpoint, Kind, Param, ReplyFormat};
 
 /// The methods that the `input!` macro and the `Input` trait give every input type.
 const COMMON_METHODS: [&str; 9] =
@@ -69,7 +69,7 @@ fn declarations(endpoint: &Endpoint, verb: &str) -> Result<TokenStream> {
         Some(BodyFormat::Json) => quote!(json_body),
         Some(BodyFormat::Lines) => quote!(lines_body),
     };
-    let reply = reply(&endpoint.reply)?;
+    let reply = reply(endpoint)?;
     let setters = (endpoint.params.len() > required.len()).then(|| quote!(impl #input { #(#setters)* }));
     Ok(quote! {
         #function_doc
@@ -90,14 +90,16 @@ fn declarations(endpoint: &Endpoint, verb: &str) -> Result<TokenStream> {
 }
 
 /// The decoder and the type that `send` returns. `T` stands for the caller's document.
-fn reply(reply: &str) -> Result<TokenStream> {
-    let rust_type: syn::Type = syn::parse_str(reply).with_context(|| format!("`{reply}` is no Rust type"))?;
-    let decoder = match reply {
-        "bool" => "exists",
-        "String" => "text",
-        "bytes::Bytes" => "bytes",
-        _ if reply.starts_with("Option<") => "optional",
-        _ => "json",
+fn reply(endpoint: &Endpoint) -> Result<TokenStream> {
+    let reply = endpoint.reply.as_str();
+    let rust_type: syn::Type =
+        syn::parse_str(reply).with_context(|| format!("`{reply}` in codegen/replies.toml is no Rust type"))?;
+    let decoder = match endpoint.reply_format() {
+        ReplyFormat::Empty => "exists",
+        ReplyFormat::Text => "text",
+        ReplyFormat::Binary => "bytes",
+        ReplyFormat::Json if reply.starts_with("Option<") => "optional",
+        ReplyFormat::Json => "json",
     };
     let (decoder, document) =
         (format_ident!("{decoder}"), (reply == "T" || reply.contains("<T>")).then(|| quote!(<T>)));
@@ -149,7 +151,7 @@ fn setter(param: &Param) -> TokenStream {
 /// The parameter as a Rust argument, and the call that hands it to the request.
 fn binding(param: &Param) -> (TokenStream, TokenStream) {
     let (name, ident) = (&param.name, value_name(&param.name));
-    let choice = format_ident!("{}", param.enum_name);
+    let choice = type_name(&param.enum_name);
     let choice = quote!(crate::api::options::#choice);
     let converted = |target: TokenStream| (quote!(impl Into<#target>), quote!(#ident.into()));
     let printed = |scalar: TokenStream| (scalar, quote!(#ident.to_string()));

@@ -36,12 +36,7 @@ fn endpoint(endpoint: &Endpoint) -> TokenStream {
     let since = option(endpoint.since.map(|minor| Literal::u8_unsuffixed(minor.0)));
     let (routes, params) = (endpoint.routes.iter().map(route), endpoint.params.iter().map(param));
     let body = option(endpoint.body.map(variant).map(|format| quote!(BodyFormat::#format)));
-    let reply = match endpoint.reply.as_str() {
-        "bool" => quote!(Empty),
-        "String" => quote!(Text),
-        "bytes::Bytes" => quote!(Binary),
-        _ => quote!(Json),
-    };
+    let reply = variant(endpoint.reply_format());
     quote! {
         #doc
         pub static #ident: Endpoint = Endpoint {

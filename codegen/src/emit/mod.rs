@@ -53,15 +53,20 @@ fn variant(value: impl std::fmt::Debug) -> Ident {
 }
 
 fn type_name(name: &str) -> Ident {
-    format_ident!("{}", name.to_upper_camel_case())
+    identifier(&name.to_upper_camel_case())
 }
 
 fn static_name(name: &str) -> Ident {
-    format_ident!("{}", name.to_shouty_snake_case())
+    identifier(&name.to_shouty_snake_case())
 }
 
-/// A function, field or module name. A keyword gains an underscore.
+/// A function, field or module name.
 fn value_name(name: &str) -> Ident {
-    let name = name.to_snake_case();
-    syn::parse_str(&name).unwrap_or_else(|_| format_ident!("{name}_"))
+    identifier(&name.to_snake_case())
+}
+
+/// A keyword gains an underscore at its end, and a name that starts with a digit one at its start.
+fn identifier(name: &str) -> Ident {
+    let spellings = [name.to_owned(), format!("{name}_"), format!("_{name}")];
+    spellings.iter().find_map(|spelling| syn::parse_str(spelling).ok()).unwrap_or_else(|| format_ident!("__"))
 }

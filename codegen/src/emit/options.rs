@@ -23,6 +23,7 @@ pub fn extends_bool<'a>(options: impl IntoIterator<Item = &'a String>) -> bool {
 
 /// Written as text, because no formatter lays out the inside of a macro call.
 fn declaration(name: &str, param: &str, words: &IndexSet<&String>) -> String {
+    let name = type_name(name);
     let variants: String = words.iter().map(|word| format!("        {} = {word:?},\n", type_name(word))).collect();
     let mut text = format!("options! {{\n    /// The options of `{param}`.\n    {name} {{\n{variants}    }}\n}}\n");
     if extends_bool(words.iter().copied()) {

@@ -78,6 +78,8 @@ fn an_unknown_set_or_guard_is_refused_with_the_nearest() {
 fn a_malformed_tool_is_refused() {
     assert_refused("list_thread_pools", "\"List Pools\"", "List Pools", &["lower-case letters"]);
     assert_refused("shape =", "# shape =", "[tools.list_thread_pools]", &["either a `handler`, or"]);
+    assert_refused("\"table\"", "'record'", "[tools.list_thread_pools]", &["only a table has"]);
+    assert_refused("fixed", "args.h = {}\nfixed", "[tools.list_thread_pools]", &["override the argument `h`"]);
     assert_refused("args.pools", "args.2", "args.2", &["starts with a letter"]);
     assert_refused("from =", "default = 3, from =", "args.pools", &["default of the type string"]);
     assert_refused("title", "handler = '9 lives'\ntitle", "9 lives", &["`handler`"]);

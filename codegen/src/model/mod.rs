@@ -1,13 +1,13 @@
 //! The API as the emitters see it: regular, corrected, classified and described.
 
+mod lower;
+
 use std::path::Path;
 
 use anyhow::{Context, Error, Result, ensure};
-use heck::ToUpperCamelCase;
-use indexmap::IndexMap;
 use serde::Deserialize;
 
-use crate::effect::{self, Effect};
+use crate::effect::Effect;
 use crate::glossary::Glossary;
 use crate::minors::{Minor, Minors};
 use crate::spec::{self, Method, Spec};
@@ -79,6 +79,14 @@ pub enum Place {
 pub enum BodyFormat {
     Json,
     Lines,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum ReplyFormat {
+    Json,
+    Text,
+    Binary,
+    Empty,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -180,16 +188,6 @@ impl Api {
     }
 }
 
-/// Names become file names and Rust identifiers.
-fn check_name(name: &str) -> Result<()> {
-    let is_word = |word: &str| {
-        word.trim_start_matches('_').starts_with(|c: char| c.is_ascii_alphabetic())
-            && word.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-    };
-    ensure!(name.split('.').all(is_word), "the name {name:?} is not made of letters, digits, `_` and `.`");
-    Ok(())
-}
-
 impl Endpoint {
     /// An endpoint that nothing classifies counts as the worst.
     pub fn effect(&self) -> Effect {
@@ -202,6 +200,15 @@ impl Endpoint {
 
     pub fn summary(&self) -> String {
         self.gloss.clone().unwrap_or_else(|| format!("The `{}` endpoint.", self.name))
+    }
+
+    pub fn reply_format(&self) -> ReplyFormat {
+        match self.reply.as_str() {
+            "bool" => ReplyFormat::Empty,
+            "String" => ReplyFormat::Text,
+            "bytes::Bytes" => ReplyFormat::Binary,
+            _ => ReplyFormat::Json,
+        }
     }
 
     pub fn is_deprecated(&self) -> bool {
@@ -227,62 +234,9 @@ impl Endpoint {
             param.since = minors.of_param(&self.name, &param.name).filter(|minor| *minor > since);
         }
     }
-
-    fn lower(name: &str, spec: &spec::Endpoint) -> Result<Self> {
-        check_name(name)?;
-        let mut paths: Vec<_> = spec.url.paths.iter().map(|path| (Route::lower(path), path)).collect();
-        paths.sort_by_key(|(route, _)| route.deprecated);
-        ensure!(!paths.is_empty(), "it has no path");
-        let preferred: Vec<_> =
-            paths.iter().map(|(route, _)| route).filter(|route| route.deprecated == paths[0].0.deprecated).collect();
-
-        let mut params = IndexMap::new();
-        for (route, path) in &paths {
-            for name in route.parts() {
-                let part = path
-                    .parts
-                    .get(name)
-                    .with_context(|| format!("{} does not declare its part `{name}`", path.path))?;
-                let required = preferred.iter().all(|route| route.parts().any(|part| part == name));
-                let deprecated = !preferred.iter().any(|route| route.parts().any(|part| part == name));
-                params.entry(name).or_insert(Param { required, deprecated, ..Param::lower(name, part, Place::Path)? });
-            }
-        }
-        // Where a part and a parameter share a name they mean the same, and the part stays.
-        for (name, param) in &spec.params {
-            params.entry(name).or_insert(Param::lower(name, param, Place::Query)?);
-        }
-
-        let is_head = paths.iter().all(|(route, _)| route.methods == [Method::Head]);
-        Ok(Self {
-            name: name.to_owned(),
-            gloss: None,
-            documentation: spec.documentation.url.clone(),
-            stability: spec.stability.clone().filter(|stability| stability != "stable"),
-            classified: effect::by_rule(name, spec),
-            moves_cursor: false,
-            since: None,
-            params: params.into_values().collect(),
-            routes: paths.iter().map(|(route, _)| route.clone()).collect(),
-            body: spec
-                .body
-                .as_ref()
-                .map(|body| if body.serialize.is_some() { BodyFormat::Lines } else { BodyFormat::Json }),
-            body_required: spec.body.as_ref().is_some_and(|body| body.required),
-            reply: if is_head { "bool" } else { "serde_json::Value" }.to_owned(),
-        })
-    }
 }
 
 impl Route {
-    fn lower(spec: &spec::Route) -> Self {
-        Self {
-            template: format!("/{}", spec.path.trim_matches('/')),
-            methods: spec.methods.clone(),
-            deprecated: spec::is_deprecated(spec.deprecated.as_ref()),
-        }
-    }
-
     pub fn parts(&self) -> impl Iterator<Item = &str> {
         self.template.split('/').filter_map(|segment| segment.strip_prefix('{')?.strip_suffix('}'))
     }
@@ -291,30 +245,5 @@ impl Route {
 impl Param {
     pub fn summary(&self) -> String {
         self.gloss.clone().unwrap_or_else(|| format!("The `{}` parameter.", self.name))
-    }
-
-    fn lower(name: &str, spec: &spec::Param, place: Place) -> Result<Self> {
-        check_name(name)?;
-        let kind = Kind::parse(&spec.kind).with_context(|| format!("`{name}` has the unknown type `{}`", spec.kind))?;
-        // Early minors gloss an option as "d (Days)", and one option is empty.
-        let options: Vec<_> =
-            spec.options.iter().filter_map(|option| option.split_whitespace().next()).map(str::to_owned).collect();
-        if kind == Kind::Choice {
-            ensure!(!options.is_empty(), "the enum `{name}` has no options");
-            let is_word = |option: &&String| option.trim_start_matches('_').starts_with(char::is_alphabetic);
-            let odd: Vec<_> = options.iter().filter(|option| !is_word(option)).collect();
-            ensure!(odd.is_empty(), "the options {odd:?} of `{name}` do not start with a letter");
-        }
-        Ok(Self {
-            name: name.to_owned(),
-            gloss: None,
-            place,
-            kind,
-            options,
-            enum_name: name.to_upper_camel_case(),
-            required: spec.required,
-            deprecated: spec::is_deprecated(spec.deprecated.as_ref()),
-            since: None,
-        })
     }
 }
