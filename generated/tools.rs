@@ -39,7 +39,7 @@ pub static SETS: &[&Set] = &[&READ, &WRITE, &ADMIN, &DESTRUCTIVE];
 
 /// A check of a finished request that makes a destructive endpoint a mere write.
 pub enum Guard {
-    /// Every action is a create, or an index without an id.
+    /// Every action is a create.
     OnlyCreates,
     /// The copy is local, creates only, and its script reaches nothing but the source.
     OnlyCopies,
@@ -88,7 +88,7 @@ pub static TOOLS: &[Tool] = &[
     Tool {
         name: "list_indices",
         title: "Indices",
-        description: "Start here: the indices, aliases and data streams to query, with health, documents and size. Series such as daily indices fold into one line. For fields use get_mappings.",
+        description: "Start here: the indices, aliases and data streams to query, with health, size and documents (nested objects count too). Series such as daily indices fold into one line. For fields use get_mappings.",
         set: &READ,
         effect: Effect::Read,
         unguarded_effect: Effect::Read,
@@ -96,7 +96,7 @@ pub static TOOLS: &[Tool] = &[
         replaces: false,
         input_schema: input_schema::<ListIndicesInput>,
         output_schema: Some(
-            "{\"type\":\"object\",\"properties\":{\"notices\":{\"type\":\"array\",\"items\":{\"type\":\"string\"}},\"pattern\":{\"type\":\"string\"},\"total\":{\"type\":\"integer\"},\"returned\":{\"type\":\"integer\"},\"omitted\":{\"type\":\"integer\"},\"indices\":{\"type\":\"array\",\"items\":{\"type\":\"object\",\"properties\":{\"index\":{\"type\":\"string\"},\"health\":{\"type\":\"string\"},\"status\":{\"type\":\"string\"},\"docsCount\":{\"type\":\"string\"},\"storeSizeBytes\":{\"type\":\"string\"}}}},\"folded\":{\"type\":\"array\",\"items\":{\"type\":\"object\"}},\"aliases\":{\"type\":\"array\",\"items\":{\"type\":\"object\"}},\"dataStreams\":{\"type\":\"array\",\"items\":{\"type\":\"object\"}}},\"required\":[\"pattern\",\"total\",\"returned\",\"omitted\",\"indices\"]}",
+            "{\"type\":\"object\",\"properties\":{\"notices\":{\"type\":\"array\",\"items\":{\"type\":\"string\"}},\"pattern\":{\"type\":\"string\"},\"total\":{\"type\":\"integer\"},\"returned\":{\"type\":\"integer\"},\"omitted\":{\"type\":\"integer\"},\"indices\":{\"type\":\"array\",\"items\":{\"type\":\"object\",\"properties\":{\"index\":{\"type\":\"string\"},\"health\":{\"type\":\"string\"},\"status\":{\"type\":\"string\"},\"docsCount\":{\"type\":\"string\"},\"storeSizeBytes\":{\"type\":\"string\"}}}},\"folded\":{\"type\":\"array\",\"items\":{\"type\":\"string\"}},\"aliases\":{\"type\":\"array\",\"items\":{\"type\":\"object\"}},\"dataStreams\":{\"type\":\"array\",\"items\":{\"type\":\"object\"}}},\"required\":[\"pattern\",\"total\",\"returned\",\"omitted\",\"indices\"]}",
         ),
     },
     Tool {
@@ -122,7 +122,7 @@ pub static TOOLS: &[Tool] = &[
         replaces: false,
         input_schema: input_schema::<GetMappingsInput>,
         output_schema: Some(
-            "{\"type\":\"object\",\"properties\":{\"notices\":{\"type\":\"array\",\"items\":{\"type\":\"string\"}},\"index\":{\"type\":\"string\"},\"found\":{\"type\":\"boolean\"},\"total\":{\"type\":\"integer\"},\"returned\":{\"type\":\"integer\"},\"omitted\":{\"type\":\"integer\"},\"fields\":{\"type\":\"array\",\"items\":{\"type\":\"object\",\"properties\":{\"path\":{\"type\":\"string\"},\"type\":{\"type\":\"string\"}},\"required\":[\"path\",\"type\"]}},\"conflicts\":{\"type\":\"array\",\"items\":{\"type\":\"object\"}},\"folded\":{\"type\":\"object\"},\"mapping\":{\"type\":\"object\"}},\"required\":[\"index\",\"found\",\"total\",\"returned\",\"omitted\",\"fields\"]}",
+            "{\"type\":\"object\",\"properties\":{\"notices\":{\"type\":\"array\",\"items\":{\"type\":\"string\"}},\"index\":{\"type\":\"string\"},\"found\":{\"type\":\"boolean\"},\"total\":{\"type\":\"integer\"},\"returned\":{\"type\":\"integer\"},\"omitted\":{\"type\":\"integer\"},\"fields\":{\"type\":\"array\",\"items\":{\"type\":\"object\",\"properties\":{\"path\":{\"type\":\"string\"},\"type\":{\"type\":\"string\"}},\"required\":[\"path\",\"type\"]}},\"conflicts\":{\"type\":\"array\",\"items\":{\"type\":\"object\"}},\"folded\":{\"type\":\"array\",\"items\":{\"type\":\"string\"}},\"mapping\":{\"type\":\"object\"}},\"required\":[\"index\",\"found\",\"total\",\"returned\",\"omitted\",\"fields\"]}",
         ),
     },
     Tool {
@@ -304,7 +304,7 @@ pub static TOOLS: &[Tool] = &[
         replaces: false,
         input_schema: input_schema::<ListShardsInput>,
         output_schema: Some(
-            "{\"type\":\"object\",\"properties\":{\"notices\":{\"type\":\"array\",\"items\":{\"type\":\"string\"}},\"index\":{\"type\":\"string\"},\"total\":{\"type\":\"integer\"},\"notStarted\":{\"type\":\"integer\"},\"returned\":{\"type\":\"integer\"},\"omitted\":{\"type\":\"integer\"},\"shards\":{\"type\":\"array\",\"items\":{\"type\":\"object\",\"properties\":{\"index\":{\"type\":\"string\"},\"shard\":{\"type\":\"string\"},\"prirep\":{\"type\":\"string\"},\"state\":{\"type\":\"string\"},\"docs\":{\"type\":\"string\"},\"store\":{\"type\":\"string\"},\"node\":{\"type\":\"string\"},\"unassigned.reason\":{\"type\":\"string\"}}}},\"folded\":{\"type\":\"array\",\"items\":{\"type\":\"object\"}}},\"required\":[\"total\",\"notStarted\",\"returned\",\"omitted\",\"shards\"]}",
+            "{\"type\":\"object\",\"properties\":{\"notices\":{\"type\":\"array\",\"items\":{\"type\":\"string\"}},\"index\":{\"type\":\"string\"},\"total\":{\"type\":\"integer\"},\"notStarted\":{\"type\":\"integer\"},\"returned\":{\"type\":\"integer\"},\"omitted\":{\"type\":\"integer\"},\"shards\":{\"type\":\"array\",\"items\":{\"type\":\"object\",\"properties\":{\"index\":{\"type\":\"string\"},\"shard\":{\"type\":\"string\"},\"prirep\":{\"type\":\"string\"},\"state\":{\"type\":\"string\"},\"docs\":{\"type\":\"string\"},\"store\":{\"type\":\"string\"},\"node\":{\"type\":\"string\"},\"unassigned.reason\":{\"type\":\"string\"}}}},\"folded\":{\"type\":\"array\",\"items\":{\"type\":\"string\"}}},\"required\":[\"total\",\"notStarted\",\"returned\",\"omitted\",\"shards\"]}",
         ),
     },
     Tool {

@@ -27,4 +27,13 @@ pub mod api;
 #[path = "../generated/catalog.rs"]
 pub mod catalog;
 
+#[cfg(feature = "mcp")]
+mod curated;
+#[cfg(feature = "mcp")]
+pub mod mcp;
+#[cfg(feature = "mcp")]
+#[rustfmt::skip]
+#[path = "../generated/tools.rs"]
+mod tools;
+
 pub use client::{Client, ClientBuilder, Error, Input, Reply, Request, Result, response};

@@ -1,0 +1,129 @@
+//! The command line.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use super::config::Config;
+use super::gates::Gates;
+use super::toolbox::{Menu, Toolbox};
+use super::{server, stdio};
+use crate::client::Variables;
+
+type Fallible<T> = Result<T, Box<dyn std::error::Error>>;
+
+const EXAMPLES: &str = r#"Examples:
+  ES_HOST=http://localhost:9200 es7-mcp                 serve an assistant on stdio
+  es7-mcp tools                                         list the tools that are on
+  es7-mcp --env-file prod.env call list_indices
+  es7-mcp call count '{"index": "logs-*"}'
+
+It is configured by variables: ES_HOST, then ES_API_KEY or ES_USERNAME and ES_PASSWORD.
+ES_READ_ONLY, ES_ADMIN_TOOLS and ES_ALLOW_DESTRUCTIVE choose the tools."#;
+
+/// An MCP server for Elasticsearch 7.x and OpenSearch. With no command it serves on stdio.
+#[derive(Parser)]
+#[command(name = "es7-mcp", version, after_help = EXAMPLES)]
+struct Cli {
+    /// Also read variables from this file of NAME=value lines; the environment wins
+    #[arg(long, global = true, value_name = "FILE")]
+    env_file: Option<PathBuf>,
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// List the tools that are on
+    Tools {
+        /// Print the definitions as an assistant gets them
+        #[arg(long)]
+        json: bool,
+    },
+    /// Run one tool and print its answer
+    Call {
+        /// The tool's name
+        tool: String,
+        /// Its arguments as a JSON object, or - to read them from standard input
+        #[arg(default_value = "{}")]
+        arguments: String,
+    },
+}
+
+/// Runs `es7-mcp`. The exit code is 1 when a tool reports an error, and 2 when the program cannot run.
+pub fn main() -> ExitCode {
+    run(Cli::parse()).unwrap_or_else(|error| {
+        let is_closed_pipe =
+            error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe);
+        if !is_closed_pipe {
+            eprintln!("es7-mcp: {error}");
+        }
+        ExitCode::from(2)
+    })
+}
+
+fn run(cli: Cli) -> Fallible<ExitCode> {
+    let mut variables = Variables::from_env();
+    if let Some(path) = &cli.env_file {
+        variables = variables.with_file(path)?;
+    }
+    start_logging(&variables)?;
+    match cli.command {
+        None => serve(Config::read(&variables)?),
+        Some(Command::Tools { json }) => list(&Menu::new(&Gates::read(&variables)?), json),
+        Some(Command::Call { tool, arguments }) => call(Config::read(&variables)?, &tool, arguments),
+    }
+}
+
+fn start_logging(variables: &Variables) -> Fallible<()> {
+    let level = match variables.get("ES_LOG_LEVEL")? {
+        Some(level) => {
+            level.value.trim().parse().map_err(|_| level.invalid("expected error, warn, info, debug or trace"))?
+        }
+        None => tracing::Level::WARN,
+    };
+    tracing_subscriber::fmt().with_max_level(level).with_writer(io::stderr).init();
+    Ok(())
+}
+
+fn serve(config: Config) -> Fallible<ExitCode> {
+    let toolbox = Toolbox::new(config);
+    // A host may have closed stderr, and that is no reason to stop.
+    let _ =
+        writeln!(io::stderr(), "es7-mcp: serving {} with {} tools", toolbox.title(), toolbox.menu().entries().len());
+    block_on(async { server::serve(toolbox, stdio::open()?).await })??;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn list(menu: &Menu, as_json: bool) -> Fallible<ExitCode> {
+    let mut out = io::stdout().lock();
+    if as_json {
+        writeln!(out, "{}", server::definitions_as_json(menu)?)?;
+    } else {
+        for entry in menu.entries() {
+            writeln!(out, "{}({})\n    {}", entry.name, entry.signature, entry.description)?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn call(config: Config, tool: &str, arguments: String) -> Fallible<ExitCode> {
+    let text = if arguments == "-" { io::read_to_string(io::stdin())? } else { arguments };
+    let arguments = serde_json::from_str(text.trim_start_matches('\u{feff}'))
+        .map_err(|error| format!("the arguments are no JSON object: {error}"))?;
+    match block_on(Toolbox::new(config).call(tool, arguments))? {
+        Ok(answer) => writeln!(io::stdout(), "{}", answer.text).map(|()| Ok(ExitCode::SUCCESS))?,
+        Err(message) => writeln!(io::stderr(), "{message}").map(|()| Ok(ExitCode::FAILURE))?,
+    }
+}
+
+/// One thread serves: calls spend their time waiting for the cluster.
+fn block_on<T>(work: impl Future<Output = T>) -> io::Result<T> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let output = runtime.block_on(work);
+    // A blocked read of stdin or of the resolver must not hold up the exit.
+    runtime.shutdown_background();
+    Ok(output)
+}

@@ -1,0 +1,39 @@
+//! The server's settings, read once at the start.
+
+use super::answer::Format;
+use super::gates::Gates;
+use crate::client::Variables;
+use crate::{Client, ClientBuilder, Result};
+
+const DEFAULT_BUDGET: usize = 32 * 1024;
+const DEFAULT_MAX_REPLY_BYTES: usize = 64 * 1024 * 1024;
+
+pub struct Config {
+    pub client: Client,
+    pub gates: Gates,
+    pub label: Option<String>,
+    pub format: Format,
+    /// The most bytes that one answer takes.
+    pub budget: usize,
+}
+
+impl Config {
+    pub fn read(variables: &Variables) -> Result<Self> {
+        let max_reply_bytes = variables.number("ES_MAX_REPLY_BYTES", 1)?.unwrap_or(DEFAULT_MAX_REPLY_BYTES);
+        let format = match variables.get("ES_OUTPUT")? {
+            None => Format::Text,
+            Some(output) => match output.value.trim().to_ascii_lowercase().as_str() {
+                "text" => Format::Text,
+                "json" => Format::Json,
+                _ => return Err(output.invalid(format!("{:?} is not text or json", output.value))),
+            },
+        };
+        Ok(Self {
+            client: ClientBuilder::from_variables(variables)?.max_reply_bytes(max_reply_bytes).build()?,
+            gates: Gates::read(variables)?,
+            label: variables.get("ES_INSTANCE_LABEL")?.map(|label| label.value.trim().to_owned()),
+            format,
+            budget: variables.number("ES_MAX_RESULT_BYTES", 1)?.unwrap_or(DEFAULT_BUDGET),
+        })
+    }
+}

@@ -1,0 +1,53 @@
+//! The one way from a tool to the cluster.
+
+use serde::de::DeserializeOwned;
+
+use super::answer::Datum;
+use super::failure::Failure;
+use super::fields::FieldCache;
+use super::guard;
+use crate::client::Effect;
+use crate::{Client, Reply, Request};
+
+/// What one call may do and knows. Dropping the call's future cancels its requests.
+pub struct Context<'a> {
+    client: &'a Client,
+    /// What is known of fields, for this caller.
+    pub field_cache: &'a FieldCache,
+    /// The worst that this call may do.
+    pub ceiling: Effect,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(client: &'a Client, field_cache: &'a FieldCache, ceiling: Effect) -> Self {
+        Self { client, field_cache, ceiling }
+    }
+
+    pub fn may_overwrite(&self) -> bool {
+        self.ceiling == Effect::Destructive
+    }
+
+    /// Sends a request, if the guards admit it as it now stands.
+    pub async fn send(&self, request: impl Into<Request>) -> Result<Reply, Failure> {
+        let request = guard::hide_credential_indices(request.into())?;
+        if guard::effect(&request) == Effect::Read {
+            return Ok(self.client.send(request).await?);
+        }
+        guard::admit_change(self, &request).await?;
+        let reply = self.client.send(request).await;
+        self.field_cache.clear();
+        Ok(reply?)
+    }
+
+    /// Sends a request and reads its reply into a type.
+    pub async fn json<T: DeserializeOwned>(&self, request: impl Into<Request>) -> Result<T, Failure> {
+        Ok(self.send(request).await?.json()?)
+    }
+
+    /// Sends a request whose reply has no fixed shape, or holds the user's documents.
+    pub async fn datum(&self, request: impl Into<Request>) -> Result<Datum, Failure> {
+        let reply = self.send(request).await?;
+        Datum::parse(&reply.body)
+            .map_err(|problem| Failure::new(format!("the reply cannot be read as JSON: {problem}.")))
+    }
+}

@@ -1,0 +1,172 @@
+//! What the cluster says a field is, remembered briefly. It needs only the right to search.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use super::answer::fold;
+use super::context::Context;
+use super::failure::Failure;
+use super::names;
+use crate::api;
+
+/// Long enough for a run of calls, and short enough that a new mapping is soon seen.
+const LIFETIME: Duration = Duration::from_secs(10);
+const MOST_REMEMBERED: usize = 256;
+/// The cluster reads the names from the request line, which it limits to 4 KB.
+const MOST_NAME_BYTES: usize = 1000;
+
+/// Fields by name.
+#[derive(Default, Deserialize)]
+pub struct Fields {
+    #[serde(default)]
+    pub indices: Vec<String>,
+    pub fields: BTreeMap<String, Field>,
+    /// The indices that could not say.
+    #[serde(default)]
+    pub failures: Vec<IgnoredAny>,
+}
+
+/// A field's capabilities under each type that it has.
+#[derive(Deserialize)]
+pub struct Field(pub BTreeMap<String, Capabilities>);
+
+#[derive(Deserialize)]
+pub struct Capabilities {
+    pub searchable: bool,
+    pub aggregatable: bool,
+    /// Listed only where the field has several types.
+    #[serde(default)]
+    pub indices: Vec<String>,
+}
+
+#[derive(Default)]
+pub struct FieldCache(Mutex<HashMap<(String, String), Remembered>>);
+
+struct Remembered {
+    fields: Arc<Fields>,
+    since: Instant,
+    /// How many shards a search reached while this was known.
+    shards: Option<u64>,
+}
+
+impl Field {
+    pub fn is(&self, kind: &str) -> bool {
+        self.0.contains_key(kind)
+    }
+
+    pub fn is_text(&self) -> bool {
+        ["text", "match_only_text", "search_as_you_type"].iter().any(|kind| self.is(kind))
+    }
+
+    pub fn is_parent(&self) -> bool {
+        self.0.keys().all(|kind| kind == "object" || kind == "nested")
+    }
+
+    pub fn has_conflict(&self) -> bool {
+        self.0.len() > 1
+    }
+
+    /// Such as "keyword in logs-1; long in logs-{2..4}".
+    pub fn types_by_index(&self) -> String {
+        let types = self
+            .0
+            .iter()
+            .map(|(kind, with)| format!("{kind} in {}", fold::names(with.indices.iter().map(String::as_str))));
+        types.collect::<Vec<_>>().join("; ")
+    }
+}
+
+impl Fields {
+    pub fn get(&self, name: &str) -> Option<&Field> {
+        self.fields.get(name)
+    }
+
+    pub fn matching<'a>(&'a self, pattern: &'a str) -> impl Iterator<Item = (&'a String, &'a Field)> {
+        self.fields.iter().filter(move |(name, _)| names::matches(pattern, name))
+    }
+
+    /// The fields that hold values, without the cluster's own such as `_id`.
+    pub fn leaves(&self) -> impl Iterator<Item = (&String, &Field)> {
+        self.fields.iter().filter(|(name, field)| !is_metadata(name, field) && !field.is_parent())
+    }
+
+    /// The innermost parent of a field that has this type.
+    pub fn parent_of_type<'a>(&self, name: &'a str, kind: &str) -> Option<&'a str> {
+        parents(name).find(|parent| self.get(parent).is_some_and(|field| field.is(kind)))
+    }
+
+    /// The sub-field that holds a text field's exact values.
+    pub fn keyword_of(&self, name: &str) -> Option<&str> {
+        let is_child = |child: &str| child.strip_prefix(name).is_some_and(|rest| rest.starts_with('.'));
+        self.fields
+            .iter()
+            .find(|(child, field)| is_child(child) && field.is("keyword"))
+            .map(|(child, _)| child.as_str())
+    }
+}
+
+fn is_metadata(name: &str, field: &Field) -> bool {
+    field.0.keys().any(|kind| kind.starts_with('_')) || matches!(name, "_doc_count" | "_tier")
+}
+
+/// The paths above a field, innermost first.
+fn parents(name: &str) -> impl Iterator<Item = &str> {
+    name.rmatch_indices('.').map(|(at, _)| &name[..at])
+}
+
+impl FieldCache {
+    pub fn clear(&self) {
+        self.lock().clear();
+    }
+
+    /// Forgets an index pattern once it reaches other shards: a new index may bring a new type.
+    pub fn saw_shards(&self, index: &str, shards: u64) {
+        self.lock()
+            .retain(|(known, _), remembered| known != index || *remembered.shards.get_or_insert(shards) == shards);
+    }
+
+    fn lock(&self) -> MutexGuard<'_, HashMap<(String, String), Remembered>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Context<'_> {
+    /// The named fields with their parents and sub-fields, perhaps as they were a few seconds ago.
+    pub async fn fields<'n>(
+        &self,
+        index: &str,
+        names: impl IntoIterator<Item = &'n str>,
+    ) -> Result<Arc<Fields>, Failure> {
+        let mut patterns: Vec<_> =
+            names.into_iter().flat_map(|name| parents(name).map(str::to_owned).chain([format!("{name}*")])).collect();
+        patterns.sort_unstable();
+        patterns.dedup();
+        if patterns.is_empty() {
+            return Ok(Arc::default());
+        }
+        let patterns =
+            Some(patterns.join(",")).filter(|joined| joined.len() <= MOST_NAME_BYTES).unwrap_or_else(|| "*".to_owned());
+        let key = (index.to_owned(), patterns);
+        if let Some(remembered) =
+            self.field_cache.lock().get(&key).filter(|remembered| remembered.since.elapsed() < LIFETIME)
+        {
+            return Ok(remembered.fields.clone());
+        }
+        let fields = Arc::new(self.fields_now(index, &key.1).await?);
+        let mut cache = self.field_cache.lock();
+        cache.retain(|_, remembered| remembered.since.elapsed() < LIFETIME);
+        if cache.len() < MOST_REMEMBERED {
+            cache.insert(key, Remembered { fields: fields.clone(), since: Instant::now(), shards: None });
+        }
+        Ok(fields)
+    }
+
+    /// The fields that match a comma list of patterns, as they are now.
+    pub async fn fields_now(&self, index: &str, patterns: &str) -> Result<Fields, Failure> {
+        self.json(api::field_caps().index(index).fields(patterns)).await
+    }
+}

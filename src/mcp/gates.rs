@@ -1,0 +1,59 @@
+//! Which tools are on, and the worst that any call may do.
+
+use super::names;
+use crate::Result;
+use crate::client::{Effect, Variables};
+use crate::curated::{Set, Tool};
+use crate::tools::{SETS, TOOLS};
+
+pub struct Gates {
+    read_only: bool,
+    switched_on: Vec<&'static str>,
+    disabled_tools: Vec<String>,
+}
+
+impl Gates {
+    pub fn read(variables: &Variables) -> Result<Self> {
+        // A switch that can't be read stays off, which is safe. For ES_READ_ONLY it would not be.
+        let is_on = |switch: &&str| {
+            variables
+                .switch(switch)
+                .inspect_err(|error| tracing::warn!("{error}, so it is off"))
+                .is_ok_and(|on| on == Some(true))
+        };
+        let mut disabled_tools = Vec::new();
+        if let Some(list) = variables.get("ES_DISABLE_TOOLS")? {
+            for name in list.value.split(',').map(str::trim).filter(|name| !name.is_empty()) {
+                if !TOOLS.iter().any(|tool| tool.name == name) {
+                    return Err(list.invalid(format!(
+                        "no tool is named `{name}`.{}",
+                        names::did_you_mean(name, TOOLS.iter().map(|tool| tool.name))
+                    )));
+                }
+                disabled_tools.push(name.to_owned());
+            }
+        }
+        Ok(Self {
+            read_only: variables.switch("ES_READ_ONLY")?.unwrap_or(false),
+            switched_on: SETS.iter().filter_map(|set| set.switch).filter(is_on).collect(),
+            disabled_tools,
+        })
+    }
+
+    /// The worst effect of any set that is on.
+    pub fn ceiling(&self) -> Effect {
+        SETS.iter().filter(|set| self.why_set_is_off(set).is_none()).map(|set| set.effect).max().unwrap_or(Effect::Read)
+    }
+
+    pub fn why_set_is_off(&self, set: &Set) -> Option<String> {
+        if self.read_only && set.effect > Effect::Read {
+            return Some("ES_READ_ONLY is set".to_owned());
+        }
+        set.switch.filter(|switch| !self.switched_on.contains(switch)).map(|switch| format!("it needs {switch}=true"))
+    }
+
+    pub fn why_tool_is_off(&self, tool: &Tool) -> Option<String> {
+        let is_disabled = self.disabled_tools.iter().any(|name| name == tool.name);
+        self.why_set_is_off(tool.set).or_else(|| is_disabled.then(|| "ES_DISABLE_TOOLS names it".to_owned()))
+    }
+}

@@ -1,0 +1,166 @@
+//! A change names exactly one thing, and never a system index.
+
+use std::collections::BTreeSet;
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::Value;
+
+use super::{body, bulk_actions, without_credential_indices};
+use crate::client::Place;
+use crate::mcp::answer::fold;
+use crate::mcp::context::Context;
+use crate::mcp::failure::{Failure, refuse};
+use crate::mcp::names::short;
+use crate::{Request, api};
+
+/// These add through an alias or data stream, which sends them to its one write index.
+const USE_WRITE_INDEX: [&str; 5] = ["bulk", "create", "index", "reindex", "indices.rollover"];
+
+pub async fn check(context: &Context<'_>, request: &Request) -> Result<(), Failure> {
+    let endpoint = request.endpoint();
+    // A document's id may hold any character, and a typed path's type is no target.
+    let parts =
+        endpoint.params.iter().filter(|param| param.place == Place::Path && !matches!(param.name, "type" | "index"));
+    for param in parts.filter(|param| param.name != "id" || endpoint.param("index").is_none()) {
+        match request.argument(param.name) {
+            Some(name) => check_name(name)?,
+            None if matches!(param.name, "task_id" | "job_id") => {
+                refuse!("without `{}` this would reach them all.", param.name)
+            }
+            None => {}
+        }
+    }
+    for index in changed_indices(request)? {
+        check_index_name(&index)?;
+        check_resolved(context, &index, USE_WRITE_INDEX.contains(&endpoint.name)).await?;
+    }
+    Ok(())
+}
+
+/// Checks an index before a tool reads from it in order to change it.
+pub async fn check_index(context: &Context<'_>, index: &str) -> Result<(), Failure> {
+    check_index_name(index)?;
+    check_resolved(context, index, false).await
+}
+
+fn changed_indices(request: &Request) -> Result<BTreeSet<String>, Failure> {
+    let endpoint = request.endpoint();
+    let mut indices = BTreeSet::from_iter(request.argument("index").map(str::to_owned));
+    match endpoint.name {
+        "bulk" => indices.extend(
+            bulk_actions(request).map_err(Failure::new)?.iter().flat_map(|(_, metadata)| strings(&metadata["_index"])),
+        ),
+        "reindex" => {
+            let body = body(request)?;
+            if without_credential_indices(&strings(&body["source"]["index"]).join(","))?.is_some() {
+                refuse!("the source pattern reaches the indices that hold credentials. Name a narrower one.");
+            }
+            indices.extend(strings(&body["dest"]["index"]));
+        }
+        "indices.update_aliases" => {
+            let body = body(request)?;
+            for (verb, action) in
+                body["actions"].as_array().into_iter().flatten().filter_map(Value::as_object).flatten()
+            {
+                let named = [strings(&action["index"]), strings(&action["indices"])].concat();
+                if verb == "remove_index" && named.len() != 1 {
+                    refuse!("a `remove_index` action takes exactly one index. Nothing was changed.");
+                }
+                for name in named {
+                    if verb == "remove_index" {
+                        indices.insert(name);
+                    } else if is_system(&name) || without_credential_indices(&name)?.is_some() {
+                        refuse!("`{}` reaches system indices, whose aliases are never changed.", short(&name));
+                    }
+                }
+            }
+        }
+        "indices.put_index_template" | "indices.put_template" => {
+            if let Some(pattern) =
+                strings(&body(request)?["index_patterns"]).into_iter().find(|pattern| is_system(pattern))
+            {
+                refuse!("`{}` matches system indices, which are never changed.", short(&pattern));
+            }
+        }
+        _ if indices.is_empty() && endpoint.param("index").is_some() => {
+            refuse!("without `index` this would change every index.")
+        }
+        _ => {}
+    }
+    Ok(indices)
+}
+
+/// The names in a value as the cluster reads them: one scalar or an array of them.
+fn strings(value: &Value) -> Vec<String> {
+    match value {
+        Value::Null => Vec::new(),
+        Value::String(text) => vec![text.clone()],
+        Value::Array(items) => items.iter().flat_map(strings).collect(),
+        other => vec![other.to_string()],
+    }
+}
+
+pub fn check_name(name: &str) -> Result<(), Failure> {
+    let problem = match name {
+        "_all" => "stands for everything",
+        _ if name.contains(['*', '?']) => "has a wildcard",
+        _ if name.contains(',') => "is a list",
+        _ if name.starts_with('<') => "is date math",
+        _ => return Ok(()),
+    };
+    refuse!("`{}` {problem}, and a change takes one exact name. Nothing was changed.", short(name))
+}
+
+fn check_index_name(name: &str) -> Result<(), Failure> {
+    check_name(name)?;
+    if name.contains(':') || name.starts_with(['-', '+']) {
+        refuse!("`{}` is not the name of a local index. Nothing was changed.", short(name));
+    }
+    if is_system(name) {
+        refuse!("`{}` is a system index, and those are never changed.", short(name));
+    }
+    Ok(())
+}
+
+/// A data stream's backing indices start with a dot too, and hold the user's own data.
+fn is_system(index: &str) -> bool {
+    index.strip_prefix(".ds-").unwrap_or(index).starts_with('.')
+}
+
+/// Looks behind an alias or data stream.
+async fn check_resolved(context: &Context<'_>, name: &str, uses_write_index: bool) -> Result<(), Failure> {
+    let indices = match resolve(context, name).await {
+        Err(failure) if failure.status() == Some(404) => return Ok(()),
+        // Credentials that may only add documents can't look, and adding loses nothing.
+        Err(failure) if failure.status() == Some(403) && uses_write_index => return Ok(()),
+        indices => indices?,
+    };
+    if let Some(system) = indices.iter().find(|index| is_system(index)) {
+        refuse!("`{name}` stands for the system index `{system}`, and those are never changed.");
+    }
+    if indices.len() > 1 && !uses_write_index {
+        let listed = fold::names(indices.iter().map(String::as_str));
+        refuse!("`{name}` spans {} indices ({listed}). Name one of them. Nothing was changed.", indices.len());
+    }
+    Ok(())
+}
+
+async fn resolve(context: &Context<'_>, name: &str) -> Result<Vec<String>, Failure> {
+    #[derive(Deserialize)]
+    struct Capabilities {
+        indices: Vec<String>,
+    }
+    // Settings cover closed indices too; field capabilities need only the right to search.
+    match context
+        .json::<std::collections::BTreeMap<String, IgnoredAny>>(
+            api::indices::get_settings().index(name).name("index.uuid"),
+        )
+        .await
+    {
+        Err(failure) if failure.status() == Some(403) => {
+            Ok(context.json::<Capabilities>(api::field_caps().index(name).fields("_id")).await?.indices)
+        }
+        settings => Ok(settings?.into_keys().collect()),
+    }
+}

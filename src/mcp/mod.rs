@@ -1,0 +1,31 @@
+//! The MCP server behind the `es7-mcp` binary.
+//!
+//! A call passes through `server` (the protocol), `toolbox` (gates and arguments) and a handler in
+//! `tools`, which reaches the cluster through `context` alone and returns an `answer`.
+
+mod answer;
+mod arguments;
+mod cli;
+mod config;
+mod context;
+mod failure;
+mod fields;
+mod gates;
+mod guard;
+mod names;
+mod partial;
+mod query;
+mod secrets;
+mod server;
+mod stdio;
+mod toolbox;
+mod tools;
+
+pub use cli::main;
+
+/// Property tests take the same cases on every run.
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
+}

@@ -1,0 +1,201 @@
+//! Finding the places where a search body names a field.
+
+use serde_json::{Value, json};
+
+use super::lucene;
+use crate::curated::Object;
+
+pub struct Clause {
+    /// A name or a pattern. `*` stands for the default fields too.
+    pub field: String,
+    pub kind: Kind,
+    /// The one value that it looks for, if there is one.
+    pub value: Option<String>,
+    /// The clause as a query of its own. Null outside the query.
+    pub query: Value,
+    /// The path of the nested query or aggregation around it.
+    pub nested: Option<String>,
+    pub negated: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    /// Looks for its value as it is.
+    Exact,
+    /// Looks for the words of its value.
+    FullText,
+    Range,
+    /// Any other condition.
+    Other,
+    Sort,
+    Aggregation,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Around<'a> {
+    nested: Option<&'a str>,
+    negated: bool,
+}
+
+pub fn of_body(body: &Object) -> Vec<Clause> {
+    let mut found = Found(Vec::new());
+    for (key, value) in body {
+        match key.as_str() {
+            "query" | "post_filter" => found.query(value, Around::default()),
+            "aggs" | "aggregations" => found.aggregations(value, Around::default()),
+            "sort" => {
+                each(value).flat_map(sort_keys).for_each(|name| found.mention(name, Kind::Sort, Around::default()))
+            }
+            _ => {}
+        }
+    }
+    let is_runtime = |name: &str| {
+        body.get("runtime_mappings")
+            .is_some_and(|fields| fields.get(name.split('.').next().unwrap_or(name)).or(fields.get(name)).is_some())
+    };
+    found.0.retain(|clause| !clause.field.is_empty() && !clause.field.starts_with('_') && !is_runtime(&clause.field));
+    found.0
+}
+
+/// The items of an array, or the value itself.
+fn each(value: &Value) -> impl Iterator<Item = &Value> {
+    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter()
+}
+
+fn members(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    value.as_object().into_iter().flatten()
+}
+
+/// A sort that names an `unmapped_type` expects the field to be absent.
+fn sort_keys(sort: &Value) -> impl Iterator<Item = &str> {
+    let keys = members(sort).filter(|(_, options)| options["unmapped_type"].is_null());
+    sort.as_str().into_iter().chain(keys.map(|(name, _)| name.as_str()))
+}
+
+struct Found(Vec<Clause>);
+
+impl Found {
+    fn query(&mut self, query: &Value, around: Around<'_>) {
+        for (name, inner) in each(query).flat_map(members) {
+            let kind = match name.as_str() {
+                "term" | "terms" | "prefix" | "wildcard" | "regexp" | "fuzzy" => Kind::Exact,
+                "match" | "match_phrase" | "match_phrase_prefix" | "match_bool_prefix" | "intervals" => Kind::FullText,
+                "range" => Kind::Range,
+                "terms_set" => Kind::Other,
+                _ => {
+                    self.compound(name, inner, around);
+                    continue;
+                }
+            };
+            for (field, condition) in members(inner).filter(|(field, _)| *field != "boost" || name != "terms") {
+                let only = condition.as_array().filter(|values| values.len() == 1).map(|values| &values[0]);
+                let value = [only.unwrap_or(condition), &condition["value"], &condition["query"]]
+                    .into_iter()
+                    .find_map(Value::as_str);
+                self.condition(field, kind, value, json!({name: inner}), around);
+            }
+        }
+    }
+
+    fn compound(&mut self, name: &str, inner: &Value, around: Around<'_>) {
+        match name {
+            "exists" => self.condition(
+                inner["field"].as_str().unwrap_or_default(),
+                Kind::Other,
+                None,
+                json!({name: inner}),
+                around,
+            ),
+            "nested" => self.query(&inner["query"], Around { nested: inner["path"].as_str(), ..around }),
+            "multi_match" | "combined_fields" | "simple_query_string" => {
+                self.over_fields(json!({name: inner}), inner, around)
+            }
+            "query_string" => {
+                let parsed = lucene::parse(inner["query"].as_str().unwrap_or_default());
+                for term in parsed.terms {
+                    let alone = json!({"query_string": {"query": term.source}});
+                    self.condition(
+                        &term.field,
+                        term.kind,
+                        term.value.as_deref(),
+                        alone,
+                        Around { negated: around.negated ^ term.negated, ..around },
+                    );
+                }
+                if parsed.has_bare_terms {
+                    self.over_fields(json!({name: inner}), inner, around);
+                }
+            }
+            "bool" | "constant_score" | "dis_max" | "function_score" | "script_score" | "boosting" | "has_child"
+            | "has_parent" => {
+                ["must", "filter", "should", "queries", "query", "positive"]
+                    .iter()
+                    .for_each(|key| self.query(&inner[key], around));
+                self.query(&inner["must_not"], Around { negated: !around.negated, ..around });
+            }
+            _ => {}
+        }
+    }
+
+    /// A text query that lists its fields, or searches the default ones.
+    fn over_fields(&mut self, query: Value, inner: &Value, around: Around<'_>) {
+        let listed: Vec<_> =
+            each(&inner["fields"]).chain([&inner["default_field"]]).filter_map(Value::as_str).collect();
+        for (position, field) in listed.iter().copied().chain(listed.is_empty().then_some("*")).enumerate() {
+            let unboosted = field.split('^').next().unwrap_or(field);
+            self.condition(
+                unboosted,
+                Kind::FullText,
+                None,
+                if position == 0 { query.clone() } else { Value::Null },
+                around,
+            );
+        }
+    }
+
+    fn aggregations(&mut self, aggregations: &Value, around: Around<'_>) {
+        for (_, definition) in members(aggregations) {
+            let nested = match definition.get("reverse_nested").or(definition.get("nested")) {
+                Some(scope) => scope["path"].as_str(),
+                None => around.nested,
+            };
+            for (kind, inner) in members(definition) {
+                match kind.as_str() {
+                    "aggs" | "aggregations" => self.aggregations(inner, Around { nested, ..around }),
+                    "composite" => each(&inner["sources"]).for_each(|source| self.aggregations(source, around)),
+                    "filter" | "filters" => {
+                        let first = self.0.len();
+                        let named = members(&inner["filters"]).map(|(_, filter)| filter);
+                        named.chain([&inner["filters"], inner]).for_each(|filter| self.query(filter, around));
+                        self.0[first..]
+                            .iter_mut()
+                            .for_each(|clause| (clause.kind, clause.query) = (Kind::Aggregation, Value::Null));
+                    }
+                    "meta" => {}
+                    _ => {
+                        let sources = each(&inner["terms"]).chain([inner]);
+                        sources
+                            .filter_map(|source| source["field"].as_str())
+                            .for_each(|field| self.mention(field, Kind::Aggregation, around));
+                    }
+                }
+            }
+        }
+    }
+
+    fn mention(&mut self, field: &str, kind: Kind, around: Around<'_>) {
+        self.condition(field, kind, None, Value::Null, around);
+    }
+
+    fn condition(&mut self, field: &str, kind: Kind, value: Option<&str>, query: Value, around: Around<'_>) {
+        let Around { nested, negated } = around;
+        self.0.push(Clause {
+            field: field.to_owned(),
+            kind,
+            value: value.map(str::to_owned),
+            query,
+            nested: nested.map(str::to_owned),
+            negated,
+        });
+    }
+}

@@ -1,0 +1,92 @@
+//! `field_caps`, and the folded list of fields that it shares with `get_mappings`.
+
+use std::collections::BTreeMap;
+
+use super::Outcome;
+use crate::mcp::answer::{Answer, Part, counted, fold, record};
+use crate::mcp::context::Context;
+use crate::mcp::fields::Fields;
+use crate::mcp::{names, query};
+use crate::tools::FieldCapsInput;
+
+/// A cut drops whole rows, so a row holds only so many fields.
+const FIELDS_PER_ROW: usize = 60;
+
+pub async fn run(context: &Context<'_>, input: FieldCapsInput) -> Outcome {
+    let patterns: Vec<_> = input.fields.split(',').map(str::trim).filter(|pattern| !pattern.is_empty()).collect();
+    let fields: Fields = context.json(input.request().with("fields", patterns.join(","))).await?;
+    let mut answer = Answer::new();
+    if !fields.failures.is_empty() {
+        answer =
+            answer.notice(format!("Partial: {} could not be read.", counted(fields.failures.len(), "index group")));
+    }
+    let is_unmatched = |pattern: &&&str| fields.matching(pattern).all(|(name, _)| name.starts_with('_'));
+    if let Some(unmatched) = patterns.iter().find(is_unmatched) {
+        let all = context.fields_now(&input.index, "*").await?;
+        answer = answer.notice(match all.indices.as_slice() {
+            [] => query::no_index(context, &input.index).await,
+            _ => no_field(unmatched, all.leaves().map(|(name, _)| name.as_str())),
+        });
+    }
+
+    let listed: Vec<_> = fields
+        .leaves()
+        .chain(fields.fields.iter().filter(|(_, field)| field.is_parent() && field.is("nested")))
+        .collect();
+    let labelled = listed.iter().flat_map(|(name, field)| {
+        field.0.iter().map(|(kind, can)| {
+            let limits = match (can.searchable, can.aggregatable) {
+                _ if kind == "nested" || kind == "object" => "",
+                (true, true) => "",
+                (true, false) => ", not aggregatable",
+                (false, true) => ", not searchable",
+                (false, false) => ", neither searchable nor aggregatable",
+            };
+            (name.as_str(), format!("{kind}{limits}"))
+        })
+    });
+    let conflicts = listed
+        .iter()
+        .filter(|(_, field)| field.has_conflict())
+        .map(|(name, field)| (name.as_str(), field.types_by_index()));
+    Ok(conflict_table(conflicts).and(answer).fact("total", listed.len()).part(by_type("fields", labelled)))
+}
+
+pub fn no_field<'a>(pattern: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    match pattern {
+        "*" => "No field is mapped yet.".to_owned(),
+        _ => format!(
+            "No field matches `{}`.{}",
+            names::short(pattern),
+            names::did_you_mean(pattern.trim_matches('*'), known)
+        ),
+    }
+}
+
+/// Leads with the fields whose type differs, given each with its types by index.
+pub fn conflict_table<'a>(conflicts: impl Iterator<Item = (&'a str, String)>) -> Answer {
+    let rows: Vec<_> = conflicts.map(|(path, types)| record! {"path" => path, "types" => types}).collect();
+    let notice = format!(
+        "The type of {} differs across the indices, so queries on them can miss documents.",
+        counted(rows.len(), "field")
+    );
+    Answer::new()
+        .notices((!rows.is_empty()).then_some(notice))
+        .table("conflicts", rows)
+        .after_cut("Narrow it with fields.")
+}
+
+/// Names every field under its type, with each parent said once.
+pub fn by_type<'a>(name: &str, fields: impl Iterator<Item = (&'a str, String)>) -> Part {
+    let mut paths_by_type: BTreeMap<String, Vec<&str>> = BTreeMap::new();
+    fields.for_each(|(path, kind)| paths_by_type.entry(kind).or_default().push(path));
+    let chunks =
+        paths_by_type.iter().flat_map(|(kind, paths)| paths.chunks(FIELDS_PER_ROW).map(move |paths| (kind, paths)));
+    let (sizes, rows): (Vec<_>, Vec<_>) =
+        chunks.map(|(kind, paths)| (paths.len(), record! {"type" => kind, "paths" => fold::paths(paths)})).unzip();
+    Part::lines(name, rows).sequel(move |shown| {
+        let rest: usize = sizes[shown..].iter().sum();
+        Answer::new()
+            .notices((rest > 0).then(|| format!("{} did not fit. Narrow it with fields.", counted(rest, "field"))))
+    })
+}

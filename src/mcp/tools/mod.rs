@@ -1,0 +1,68 @@
+//! The logic of the curated tools that need some. `plain` serves all the others.
+
+mod admin;
+mod aliases;
+mod by_query;
+mod document;
+mod field_caps;
+mod health;
+mod indices;
+mod listing;
+mod mappings;
+mod plain;
+mod search;
+mod task;
+mod templates;
+mod write;
+
+use super::answer::Answer;
+use super::context::Context;
+use super::failure::Failure;
+use crate::Request;
+use crate::curated::{Pending, Shape};
+use crate::tools::{self, Handlers};
+
+pub type Outcome = Result<Answer, Failure>;
+
+macro_rules! handlers {
+    ($($handler:ident($input:ident) => $function:path,)+) => {
+        $(fn $handler(&self, input: tools::$input) -> Pending<'_, Outcome> {
+            Box::pin($function(self, input))
+        })+
+    };
+}
+
+impl Handlers for Context<'_> {
+    type Outcome = Outcome;
+
+    fn plain(&self, request: Request, shape: &'static Shape) -> Pending<'_, Outcome> {
+        Box::pin(plain::run(self, request, shape))
+    }
+
+    handlers! {
+        health(ElasticsearchHealthInput) => health::run,
+        list_indices(ListIndicesInput) => indices::list,
+        get_aliases(GetAliasesInput) => aliases::get,
+        get_mappings(GetMappingsInput) => mappings::get,
+        field_caps(FieldCapsInput) => field_caps::run,
+        search(SearchInput) => search::run,
+        count(CountInput) => by_query::count,
+        get_document(GetDocumentInput) => document::get,
+        get_index_template(GetIndexTemplateInput) => templates::get,
+        get_task(GetTaskInput) => task::get,
+
+        create_mapping(CreateMappingInput) => write::create_mapping,
+        bulk(BulkInput) => write::bulk,
+        reindex(ReindexInput) => by_query::reindex,
+        create_index_template(CreateIndexTemplateInput) => templates::create,
+
+        diagnose_cluster(DiagnoseClusterInput) => admin::diagnose::run,
+        explain_allocation(ExplainAllocationInput) => admin::allocation::explain,
+        list_shards(ListShardsInput) => admin::shards::list,
+        get_node_stats(GetNodeStatsInput) => admin::nodes::stats,
+        get_index_settings(GetIndexSettingsInput) => admin::settings::of_indices,
+
+        delete_by_query(DeleteByQueryInput) => by_query::delete,
+        delete_index_template(DeleteIndexTemplateInput) => templates::delete,
+    }
+}

@@ -1,0 +1,103 @@
+//! `search`.
+
+mod aggregations;
+mod marks;
+mod paging;
+
+use serde_json::Value;
+
+use super::Outcome;
+use crate::curated::Object;
+use crate::mcp::answer::{Answer, Datum, Part};
+use crate::mcp::context::Context;
+use crate::mcp::failure::{Failure, refuse};
+use crate::mcp::query::{self, Inspection};
+use crate::tools::SearchInput;
+use crate::{Request, api};
+use paging::Pager;
+
+/// The same copy of each shard answers every page, since copies can score differently.
+const PREFERENCE: &str = "es7-mcp";
+
+pub async fn run(context: &Context<'_>, input: SearchInput) -> Outcome {
+    let index = input.index.as_str();
+    let mut body = query::as_body(input.query_body.unwrap_or_default());
+    body.retain(|key, value| !value.is_null() && (key != "query" || *value != Value::Object(Object::new())));
+    body.entry("track_total_hits").or_insert(true.into());
+    let inspection = Inspection::new(context, index, &body);
+    let pager = Pager::apply(index, &mut body, input.cursor.as_deref())?;
+
+    let highlight =
+        if pager.size == 0 || body.contains_key("highlight") { None } else { marks::request(&inspection).await };
+    let (mut reply, is_marked) = send(context, index, body, highlight).await?;
+    let mut hits = reply.remove("hits");
+    if hits.is_null() {
+        refuse!("the reply has no hits. Check that ES_HOST names Elasticsearch itself.");
+    }
+    let mut rows = hits.remove("hits").into_items();
+    let total = hits.at("total.value").count();
+    let mut answer = Answer::new().notices(inspection.notices(&reply, total.unwrap_or(rows.len().max(1) as u64)).await);
+    let is_lower_bound = hits.at("total.relation").text() == "gte";
+    if is_lower_bound {
+        answer = answer.notice("The total is a lower bound. Leave out track_total_hits for the exact one.");
+    }
+
+    let pages = pager.read(&mut rows, total.filter(|_| !is_lower_bound));
+    if is_marked {
+        marks::apply(context, index, &mut rows).await;
+    }
+    rows.iter_mut().for_each(tidy_hit);
+    answer = answer.notices(pages.notices()).fact(if is_lower_bound { "total_at_least" } else { "total" }, total);
+    answer = answer.and(aggregations::tables(reply.at("aggregations"), total != Some(0)));
+    if !rows.is_empty() {
+        answer = answer.part(Part::table("hits", rows).sequel(move |shown| pages.after(shown)));
+    }
+    Ok(answer
+        .fact("suggest", reply.remove("suggest"))
+        .fact("profile", reply.remove("profile"))
+        .fact("pit_id", reply.remove("pit_id"))
+        .after_cut("Ask for fewer fields (_source) or buckets. get_document with field reads a value whole."))
+}
+
+/// Marking must never fail a search, so one that fails with it is sent again without.
+async fn send(
+    context: &Context<'_>,
+    index: &str,
+    mut body: Object,
+    highlight: Option<Value>,
+) -> Result<(Datum, bool), Failure> {
+    let request = |body: &Object| -> Request {
+        let search = api::search().body(body);
+        // A point in time has its own indices and copies.
+        if body.contains_key("pit") { search.into() } else { search.index(index).preference(PREFERENCE).into() }
+    };
+    if let Some(highlight) = highlight {
+        body.insert("highlight".to_owned(), highlight);
+        match context.datum(request(&body)).await {
+            Ok(reply) if reply.at("_shards.failures").items().is_empty() => return Ok((reply, true)),
+            Err(failure) if !matches!(failure.status(), Some(400 | 500)) && !failure.is_reply_too_large() => {
+                return Err(failure);
+            }
+            _ => drop(body.shift_remove("highlight")),
+        }
+    }
+    Ok((context.datum(request(&body)).await?, false))
+}
+
+/// Drops what says nothing.
+fn tidy_hit(hit: &mut Datum) {
+    let Datum::Object(members) = hit else { return };
+    members.retain(|(key, value)| !(value.is_null() || (key == "_type" && value.text() == "_doc")));
+    for (_, groups) in members.iter_mut().filter(|(key, _)| key == "inner_hits") {
+        if let Datum::Object(groups) = groups {
+            groups.iter_mut().for_each(|(_, group)| *group = hit_list(group.remove("hits")));
+        }
+    }
+}
+
+/// The `hits` of inner hits or top hits as their total and a list.
+fn hit_list(mut hits: Datum) -> Datum {
+    let mut rows = hits.remove("hits").into_items();
+    rows.iter_mut().for_each(tidy_hit);
+    Datum::record([("total", hits.at("total.value").clone()), ("hits", Datum::List(rows))])
+}

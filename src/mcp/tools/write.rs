@@ -1,0 +1,146 @@
+//! Adding documents and fields.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use super::{Outcome, mappings};
+use crate::api;
+use crate::client::Cause;
+use crate::curated::Object;
+use crate::mcp::answer::{Answer, Datum, counted, record};
+use crate::mcp::context::Context;
+use crate::mcp::failure::{Failure, explain, refuse};
+use crate::mcp::guard::DESTRUCTIVE_SWITCH;
+use crate::mcp::names;
+use crate::response::{Bulk, BulkItem};
+use crate::tools::{BulkInput, CreateMappingInput};
+
+/// The generated ids of a few documents are worth their tokens.
+const MOST_IDS_SHOWN: usize = 10;
+
+pub async fn create_mapping(context: &Context<'_>, input: CreateMappingInput) -> Outcome {
+    let CreateMappingInput { index, mappings } = &input;
+    let result = match context.send(api::indices::put_mapping(index).body(mappings)).await {
+        Err(failure) if failure.missing_index().is_some() => {
+            context.send(api::indices::create(index).body(&json!({"mappings": mappings}))).await?;
+            "created"
+        }
+        reply => reply.map(|_| "updated")?,
+    };
+    let fields = mappings::all_fields(context, api::indices::get_mapping().index(index).into()).await;
+    Ok(Answer::new().fact("result", result).and(
+        fields.unwrap_or_else(|failure| {
+            Answer::new().notice(format!("The new mapping could not be read back: {failure}"))
+        }),
+    ))
+}
+
+pub async fn bulk(context: &Context<'_>, input: BulkInput) -> Outcome {
+    let (mut lines, mut generated) = (Vec::new(), Vec::new());
+    let total = input.documents.len();
+    for (position, mut document) in input.documents.into_iter().enumerate() {
+        let given =
+            input.id_field.as_deref().map(|field| take_id(&mut document, field, position)).transpose()?.flatten();
+        let verb = if given.is_some() && context.may_overwrite() { "index" } else { "create" };
+        // Clusters before 7.5 create only with an id, so every document gets one here.
+        let id = given.unwrap_or_else(|| {
+            let id: String = std::iter::repeat_with(fastrand::alphanumeric).take(22).collect();
+            generated.push((position, id.clone()));
+            id
+        });
+        lines.extend([json!({verb: {"_id": id}}), document.into()]);
+    }
+    let items = context.json::<Bulk>(api::bulk().index(&input.index).refresh(input.refresh).body(&lines)).await?.items;
+    if items.len() != total {
+        refuse!(
+            "outcome unknown: the reply tells of {} of the {total} documents. Look at the index before sending them again.",
+            items.len()
+        );
+    }
+
+    let mut answer = report(&items);
+    if let Some(field) = input.id_field.filter(|_| !generated.is_empty()) {
+        answer = answer
+            .notice(format!("{} had no `{field}`, and got a generated id.", counted(generated.len(), "document")));
+    }
+    generated.retain(|(position, _)| items[*position].error.is_none());
+    let ids = (1..=MOST_IDS_SHOWN)
+        .contains(&generated.len())
+        .then(|| generated.into_iter().map(|(_, id)| id).collect::<Datum>());
+    Ok(answer.fact("generated_ids", ids))
+}
+
+/// The document's id. The cluster refuses `_id` inside a document, so that one is moved out.
+fn take_id(document: &mut Object, field: &str, position: usize) -> Result<Option<String>, Failure> {
+    let nested = || {
+        field
+            .split_once('.')
+            .and_then(|(head, rest)| rest.split('.').try_fold(document.get(head)?, |value, key| value.get(key)))
+    };
+    let id = match document.get(field).or_else(nested) {
+        None | Some(Value::Null) => None,
+        Some(Value::String(id)) => Some(id.clone()).filter(|id| !id.is_empty()),
+        Some(Value::Number(id)) if !id.is_f64() => Some(id.to_string()),
+        Some(other) => {
+            let value = names::short(&other.to_string());
+            refuse!(
+                "`{field}` of document {} is {value}, and an id is a string or a 64-bit whole number. Nothing was changed.",
+                position + 1
+            )
+        }
+    };
+    if field == "_id" {
+        document.shift_remove(field);
+    }
+    Ok(id)
+}
+
+fn report(items: &[BulkItem]) -> Answer {
+    let with_status = |status| items.iter().filter(|item| item.status == status).count();
+    let (mut existing, mut failures) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
+    for (position, item) in items.iter().enumerate() {
+        match &item.error {
+            Some(_) if item.status == 409 => existing.push(item.id.as_ref()),
+            Some(error) => failures.entry(rejection(error)).or_default().push((position + 1, item.id.as_ref())),
+            None => {}
+        }
+    }
+    let failed: usize = failures.values().map(Vec::len).sum();
+    let rows = failures.into_iter().map(|(reason, documents)| {
+        let (positions, ids): (Vec<_>, Vec<_>) = documents.into_iter().unzip();
+        record! {"documents" => Datum::from_iter(positions), "ids" => Datum::from_iter(ids), "reason" => reason}
+    });
+    Answer::new()
+        .notices((failed > 0).then(|| {
+            format!(
+                "{failed} of {} failed and were not stored; `documents` counts from 1.",
+                counted(items.len(), "document")
+            )
+        }))
+        .notices((!existing.is_empty()).then(|| already_there(existing.len() as u64)))
+        .facts(record! {
+            "total" => items.len(),
+            "created" => with_status(201),
+            "overwritten" => Some(with_status(200)).filter(|count| *count > 0),
+            "already_existed" => (!existing.is_empty()).then(|| Datum::from_iter(existing)),
+            "failed" => failed,
+        })
+        .table("failures", rows)
+        .after_cut("Send fewer documents at a time to see every failure.")
+}
+
+pub fn already_there(count: u64) -> String {
+    format!(
+        "{} already existed, and stayed unchanged. Overwriting needs {DESTRUCTIVE_SWITCH}.",
+        counted(count, "document")
+    )
+}
+
+/// Why a document was refused, without its id, so that like failures can be told as one.
+pub fn rejection(cause: &Cause) -> String {
+    let reason = explain(cause);
+    let Some((field, _)) = reason.split_once(" in document with id") else { return reason };
+    let inner = cause.caused_by.as_ref().and_then(|inner| inner.reason.as_deref());
+    inner.map_or(field.to_owned(), |inner| format!("{field}: {}", names::short(inner)))
+}

@@ -1,0 +1,6 @@
+//! The server's tests, through the built binary. They are one program so that each node starts once.
+
+mod fixtures;
+mod session;
+
+mod protocol;
