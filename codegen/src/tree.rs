@@ -5,6 +5,11 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
+/// Whether a copy of a checkout can do without `path`. Cargo marks its target folders with a cache tag.
+pub fn is_not_source(path: &Path) -> bool {
+    path.ends_with(".git") || path.ends_with("target") || path.join("CACHEDIR.TAG").exists()
+}
+
 pub fn copy(from: &Path, to: &Path, skip: &dyn Fn(&Path) -> bool) -> Result<()> {
     fs::create_dir_all(to)?;
     for entry in fs::read_dir(from)? {

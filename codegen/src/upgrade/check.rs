@@ -22,9 +22,7 @@ fn check(root: &Path, source: &str) -> Result<()> {
 
     let scratch = tempfile::tempdir()?;
     let scratch = scratch.path();
-    tree::copy(root, scratch, &|path| {
-        path.ends_with(".git") || path.ends_with("target") || path.join("CACHEDIR.TAG").exists()
-    })?;
+    tree::copy(root, scratch, &tree::is_not_source)?;
     let pins = pins::load(root, &import.old)?;
     print!("{}", report::section("Kept for the pins", &import.write(scratch, &pins)?));
 

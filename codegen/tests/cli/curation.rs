@@ -2,7 +2,7 @@ use crate::checkout::{Checkout, assert_has};
 
 const FILE: &str = "codegen/curation.toml";
 
-const NEW_TOOL: &str = r#"
+pub const NEW_TOOL: &str = r#"
 [tools.list_thread_pools]
 set = "read"
 title = "Thread pools"

@@ -4,6 +4,7 @@ mod checkout;
 mod curation;
 mod generation;
 mod import;
+mod serving;
 #[path = "../../src/tree.rs"]
 #[allow(dead_code)]
 mod tree;
