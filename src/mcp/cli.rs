@@ -3,12 +3,15 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use clap::{Parser, Subcommand};
 
+use super::audit::AuditLog;
 use super::config::Config;
 use super::gates::Gates;
-use super::toolbox::{Menu, Toolbox};
+use super::menu::Menu;
+use super::toolbox::Toolbox;
 use super::{server, stdio};
 use crate::client::Variables;
 
@@ -71,9 +74,9 @@ fn run(cli: Cli) -> Fallible<ExitCode> {
     }
     start_logging(&variables)?;
     match cli.command {
-        None => serve(Config::read(&variables)?),
+        None => serve(toolbox(&variables, AuditLog::Off)?),
         Some(Command::Tools { json }) => list(&Menu::new(&Gates::read(&variables)?), json),
-        Some(Command::Call { tool, arguments }) => call(Config::read(&variables)?, &tool, arguments),
+        Some(Command::Call { tool, arguments }) => call(&*toolbox(&variables, AuditLog::Off)?, &tool, arguments),
     }
 }
 
@@ -88,8 +91,11 @@ fn start_logging(variables: &Variables) -> Fallible<()> {
     Ok(())
 }
 
-fn serve(config: Config) -> Fallible<ExitCode> {
-    let toolbox = Toolbox::new(config);
+fn toolbox(variables: &Variables, default_audit: AuditLog) -> Fallible<Arc<Toolbox>> {
+    Ok(Toolbox::new(Config::read(variables)?, AuditLog::open(variables)?.unwrap_or(default_audit)).into())
+}
+
+fn serve(toolbox: Arc<Toolbox>) -> Fallible<ExitCode> {
     // A host may have closed stderr, and that is no reason to stop.
     let _ =
         writeln!(io::stderr(), "es7-mcp: serving {} with {} tools", toolbox.title(), toolbox.menu().entries().len());
@@ -109,11 +115,11 @@ fn list(menu: &Menu, as_json: bool) -> Fallible<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn call(config: Config, tool: &str, arguments: String) -> Fallible<ExitCode> {
+fn call(toolbox: &Toolbox, tool: &str, arguments: String) -> Fallible<ExitCode> {
     let text = if arguments == "-" { io::read_to_string(io::stdin())? } else { arguments };
     let arguments = serde_json::from_str(text.trim_start_matches('\u{feff}'))
         .map_err(|error| format!("the arguments are no JSON object: {error}"))?;
-    match block_on(Toolbox::new(config).call(tool, arguments))? {
+    match block_on(toolbox.call(&toolbox.operator(), tool, arguments))? {
         Ok(answer) => writeln!(io::stdout(), "{}", answer.text).map(|()| Ok(ExitCode::SUCCESS))?,
         Err(message) => writeln!(io::stderr(), "{message}").map(|()| Ok(ExitCode::FAILURE))?,
     }

@@ -3,6 +3,8 @@
 use serde::de::DeserializeOwned;
 
 use super::answer::Datum;
+use super::audit::Record;
+use super::caller::Caller;
 use super::failure::Failure;
 use super::fields::FieldCache;
 use super::guard;
@@ -12,6 +14,7 @@ use crate::{Client, Reply, Request};
 /// What one call may do and knows. Dropping the call's future cancels its requests.
 pub struct Context<'a> {
     client: &'a Client,
+    record: &'a Record<'a>,
     /// What is known of fields, for this caller.
     pub field_cache: &'a FieldCache,
     /// The worst that this call may do.
@@ -19,8 +22,8 @@ pub struct Context<'a> {
 }
 
 impl<'a> Context<'a> {
-    pub fn new(client: &'a Client, field_cache: &'a FieldCache, ceiling: Effect) -> Self {
-        Self { client, field_cache, ceiling }
+    pub fn new(caller: &'a Caller, record: &'a Record<'a>, ceiling: Effect) -> Self {
+        Self { client: &caller.client, record, field_cache: &caller.fields, ceiling }
     }
 
     pub fn may_overwrite(&self) -> bool {
@@ -29,7 +32,9 @@ impl<'a> Context<'a> {
 
     /// Sends a request, if the guards admit it as it now stands.
     pub async fn send(&self, request: impl Into<Request>) -> Result<Reply, Failure> {
-        let request = guard::hide_credential_indices(request.into())?;
+        let request = request.into();
+        self.record.note(&request);
+        let request = guard::hide_credential_indices(request)?;
         if guard::effect(&request) == Effect::Read {
             return Ok(self.client.send(request).await?);
         }

@@ -5,6 +5,8 @@
 
 mod answer;
 mod arguments;
+mod audit;
+mod caller;
 mod cli;
 mod config;
 mod context;
@@ -12,6 +14,7 @@ mod failure;
 mod fields;
 mod gates;
 mod guard;
+mod menu;
 mod names;
 mod partial;
 mod query;

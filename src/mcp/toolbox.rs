@@ -1,82 +1,51 @@
-//! The tools that are on, and the way of one call from its name to its rendered answer.
+//! The way of one call from its name to its rendered answer.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
 use serde_json::Value;
+use tokio::sync::watch;
 
 use super::answer::{Answer, clip_to_bytes};
-use super::arguments::Signature;
+use super::audit::{AuditLog, Outcome, Record};
+use super::caller::Caller;
 use super::config::Config;
 use super::context::Context;
 use super::failure::{Failure, refuse};
-use super::fields::FieldCache;
-use super::gates::Gates;
+use super::menu::{Entry, Menu, Work};
 use super::{names, query};
-use crate::client::Effect;
-use crate::curated::{Object, Tool};
+use crate::curated::Object;
 use crate::tools::{self, SETS, TOOLS};
 
 const HOW_TO_READ: &str = "Lines that start with ! are notices: read them before trusting the rest. \
     A table has one header, then a row a line with cells separated by spaces; - is a missing value, \
     and `all:` gives what every row shares. a{1..3} stands for a1, a2 and a3, and a.{b c} for a.b and a.c.";
 
-/// The tools that are on.
-pub struct Menu(Vec<Entry>);
-
-/// A tool as an assistant sees it.
-pub struct Entry {
-    pub name: Cow<'static, str>,
-    pub title: Cow<'static, str>,
-    pub description: Cow<'static, str>,
-    pub signature: Signature,
-    pub output_schema: Option<Arc<Object>>,
-    /// The worst that it can do under the present gates.
-    pub effect: Effect,
-    pub idempotent: bool,
-    tool: &'static Tool,
-}
-
 pub struct Toolbox {
     config: Config,
-    menu: Menu,
-    fields: FieldCache,
+    menu: watch::Sender<Arc<Menu>>,
+    audit: AuditLog,
 }
 
 /// A successful call, within the budget.
 pub struct Success {
     pub text: String,
     pub structured: Option<Value>,
-}
-
-impl Menu {
-    pub fn new(gates: &Gates) -> Self {
-        let may_destroy = gates.ceiling() == Effect::Destructive;
-        let entry = |tool: &'static Tool| Entry {
-            name: tool.name.into(),
-            title: tool.title.into(),
-            description: tool.description.into(),
-            signature: Signature::new((tool.input_schema)()),
-            output_schema: tool.output_schema.and_then(|schema| serde_json::from_str(schema).ok()).map(Arc::new),
-            effect: if may_destroy || tool.replaces { tool.unguarded_effect } else { tool.effect },
-            idempotent: tool.idempotent,
-            tool,
-        };
-        Self(TOOLS.iter().filter(|tool| gates.why_tool_is_off(tool).is_none()).map(entry).collect())
-    }
-
-    pub fn entries(&self) -> &[Entry] {
-        &self.0
-    }
+    bytes: usize,
 }
 
 impl Toolbox {
-    pub fn new(config: Config) -> Self {
-        Self { menu: Menu::new(&config.gates), config, fields: FieldCache::default() }
+    pub fn new(config: Config, audit: AuditLog) -> Self {
+        Self { menu: watch::Sender::new(Menu::new(&config.gates).into()), config, audit }
     }
 
-    pub fn menu(&self) -> &Menu {
-        &self.menu
+    /// The tools as they are now.
+    pub fn menu(&self) -> Arc<Menu> {
+        self.menu.borrow().clone()
+    }
+
+    /// Whoever started the server, with the credentials that it was given.
+    pub fn operator(&self) -> Caller {
+        Caller::new("local", self.config.client.clone())
     }
 
     pub fn title(&self) -> String {
@@ -95,16 +64,27 @@ impl Toolbox {
     }
 
     /// Runs a tool. A failure is the text to show, which is within the budget too.
-    pub async fn call(&self, name: &str, arguments: Object) -> Result<Success, String> {
+    pub async fn call(&self, caller: &Caller, name: &str, arguments: Object) -> Result<Success, String> {
+        let (menu, record) = (self.menu(), self.audit.begin(&caller.name, Some(name)));
         let outcome = async {
-            let entry = self.find(name)?;
-            self.render(entry, &self.run(entry, arguments).await?)
+            let entry = self.find(&menu, name)?;
+            self.render(entry, &self.run(caller, &record, entry, arguments).await?)
         };
-        outcome.await.map_err(|failure| clip_to_bytes(format!("Error: {failure}"), self.config.budget))
+        match outcome.await {
+            Ok(success) => {
+                record.end(Outcome::Ok, success.bytes);
+                Ok(success)
+            }
+            Err(failure) => {
+                let message = clip_to_bytes(format!("Error: {failure}"), self.config.budget);
+                record.end(Outcome::of(&failure), message.len());
+                Err(message)
+            }
+        }
     }
 
-    fn find(&self, name: &str) -> Result<&Entry, Failure> {
-        if let Some(entry) = self.menu.0.iter().find(|entry| entry.name == name) {
+    fn find<'m>(&self, menu: &'m Menu, name: &str) -> Result<&'m Entry, Failure> {
+        if let Some(entry) = menu.entries().iter().find(|entry| entry.name == name) {
             return Ok(entry);
         }
         match TOOLS.iter().find(|tool| tool.name == name).and_then(|tool| self.config.gates.why_tool_is_off(tool)) {
@@ -112,20 +92,25 @@ impl Toolbox {
             None => refuse!(
                 "no tool is named `{}`.{}",
                 names::short(name),
-                names::did_you_mean(name, self.menu.0.iter().map(|entry| &*entry.name))
+                names::did_you_mean(name, menu.entries().iter().map(|entry| &*entry.name))
             ),
         }
     }
 
-    async fn run(&self, entry: &Entry, arguments: Object) -> Result<Answer, Failure> {
+    async fn run(
+        &self,
+        caller: &Caller,
+        record: &Record<'_>,
+        entry: &Entry,
+        arguments: Object,
+    ) -> Result<Answer, Failure> {
         let arguments = entry.signature.read(arguments)?;
-        let context = Context::new(
-            &self.config.client,
-            &self.fields,
-            entry.tool.unguarded_effect.min(self.config.gates.ceiling()),
-        );
-        let started =
-            tools::start(&context, entry.tool, arguments.into()).map_err(|error| Failure::new(error.to_string()))?;
+        let context = Context::new(caller, record, entry.work.worst_effect().min(self.config.gates.ceiling()));
+        let started = match &entry.work {
+            Work::Curated(tool) => {
+                tools::start(&context, tool, arguments.into()).map_err(|error| Failure::new(error.to_string()))?
+            }
+        };
         match started.await {
             Err(failure) => match failure.missing_index() {
                 Some(index) => refuse!("{}", query::no_index(&context, index).await),
@@ -140,8 +125,10 @@ impl Toolbox {
         let Some(rendered) = answer.render(format, entry.output_schema.is_some(), budget) else {
             refuse!("the call succeeded, but not even a cut answer fits in ES_MAX_RESULT_BYTES ({budget}).")
         };
+        let bytes = rendered.text.len() + rendered.structured.as_ref().map_or(0, String::len);
         let structured = rendered.structured.map(|json| serde_json::from_str(&json)).transpose();
         Ok(Success {
+            bytes,
             text: rendered.text,
             structured: structured.map_err(|error| Failure::new(format!("the answer is no valid JSON: {error}")))?,
         })

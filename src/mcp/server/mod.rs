@@ -1,5 +1,7 @@
 //! The protocol. This is the only module that touches rmcp's server API.
 
+use std::sync::Arc;
+
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
     PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
@@ -7,15 +9,21 @@ use rmcp::model::{
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 
+use super::caller::Caller;
+use super::menu::{Entry, Menu};
 use super::stdio::Streams;
-use super::toolbox::{Entry, Menu, Toolbox};
+use super::toolbox::Toolbox;
 use crate::client::Effect;
 
-struct Server(Toolbox);
+struct Server {
+    toolbox: Arc<Toolbox>,
+    caller: Arc<Caller>,
+}
 
 /// Serves until the input ends.
-pub async fn serve(toolbox: Toolbox, streams: Streams) -> Result<(), Box<dyn std::error::Error>> {
-    match Server(toolbox).serve(streams).await {
+pub async fn serve(toolbox: Arc<Toolbox>, streams: Streams) -> Result<(), Box<dyn std::error::Error>> {
+    let server = Server { caller: toolbox.operator().into(), toolbox };
+    match server.serve(streams).await {
         Ok(running) => Ok(running.waiting().await.map(drop)?),
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
         Err(error) => Err(error.into()),
@@ -43,8 +51,10 @@ fn definition(entry: &Entry) -> Tool {
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
-            .with_server_info(Implementation::new("es7-mcp", env!("CARGO_PKG_VERSION")).with_title(self.0.title()))
-            .with_instructions(self.0.instructions())
+            .with_server_info(
+                Implementation::new("es7-mcp", env!("CARGO_PKG_VERSION")).with_title(self.toolbox.title()),
+            )
+            .with_instructions(self.toolbox.instructions())
     }
 
     async fn list_tools(
@@ -52,7 +62,7 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(definitions(self.0.menu())))
+        Ok(ListToolsResult::with_all_items(definitions(&self.toolbox.menu())))
     }
 
     async fn call_tool(
@@ -61,7 +71,8 @@ impl ServerHandler for Server {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         // rmcp only signals a cancellation. Dropping the call is what closes its connection.
-        let call = context.ct.run_until_cancelled(self.0.call(&request.name, request.arguments.unwrap_or_default()));
+        let call = self.toolbox.call(&self.caller, &request.name, request.arguments.unwrap_or_default());
+        let call = context.ct.run_until_cancelled(call);
         let result = match call.await.unwrap_or_else(|| Err("Error: the call was cancelled.".to_owned())) {
             Ok(answer) => {
                 let mut result = CallToolResult::success(vec![ContentBlock::text(answer.text)]);

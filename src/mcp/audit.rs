@@ -1,0 +1,181 @@
+//! One line of JSON for each call. It holds names and sizes, never arguments, answers or credentials.
+
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::io::{self, Write};
+use std::sync::{Mutex, PoisonError};
+use std::time::Instant;
+
+use jiff::Timestamp;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::failure::Failure;
+use super::names;
+use crate::client::Variables;
+use crate::{Request, Result};
+
+/// Keeps a line short whatever a call names.
+const MOST_INDICES: usize = 50;
+
+pub enum AuditLog {
+    Off,
+    Stderr,
+    File(File),
+}
+
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Ok,
+    /// This server would not do it.
+    Refused,
+    /// The cluster rejected the credentials, or they lack a privilege.
+    Denied,
+    Error,
+    Cancelled,
+}
+
+/// A call in progress. It is logged when dropped, so a cancelled call leaves its line too.
+pub struct Record<'a> {
+    log: &'a AuditLog,
+    caller: &'a str,
+    tool: Option<&'a str>,
+    started: Instant,
+    indices: Mutex<BTreeSet<String>>,
+    outcome: Outcome,
+    bytes: usize,
+}
+
+#[derive(Serialize)]
+struct Line<'a> {
+    time: String,
+    caller: &'a str,
+    tool: Option<String>,
+    indices: &'a BTreeSet<String>,
+    outcome: Outcome,
+    duration_ms: f64,
+    bytes: usize,
+}
+
+impl AuditLog {
+    /// The log that `ES_AUDIT_LOG` names, if it is set.
+    pub fn open(variables: &Variables) -> Result<Option<Self>> {
+        let Some(variable) = variables.get("ES_AUDIT_LOG")? else { return Ok(None) };
+        let place = variable.value.trim();
+        Ok(Some(match place.to_ascii_lowercase().as_str() {
+            "off" | "false" | "0" => Self::Off,
+            "stderr" | "true" | "1" => Self::Stderr,
+            "stdout" | "-" | "/dev/stdout" => {
+                return Err(variable.invalid("standard output carries answers: give a file, stderr or off"));
+            }
+            _ => {
+                let mut options = File::options();
+                #[cfg(unix)]
+                std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+                let file = options.create(true).append(true).open(place);
+                Self::File(file.map_err(|error| variable.invalid(format!("{place}: {error}")))?)
+            }
+        }))
+    }
+
+    pub fn begin<'a>(&'a self, caller: &'a str, tool: Option<&'a str>) -> Record<'a> {
+        let (started, indices) = (Instant::now(), Mutex::default());
+        Record { log: self, caller, tool, started, indices, outcome: Outcome::Cancelled, bytes: 0 }
+    }
+
+    /// One write for each line, so that those of several threads or servers never mix.
+    fn write(&self, line: &Line<'_>) -> io::Result<()> {
+        let mut bytes = serde_json::to_vec(line)?;
+        bytes.push(b'\n');
+        match self {
+            Self::Off => Ok(()),
+            Self::Stderr => io::stderr().write_all(&bytes),
+            Self::File(file) => Write::write_all(&mut &*file, &bytes),
+        }
+    }
+}
+
+impl Outcome {
+    pub fn of(failure: &Failure) -> Self {
+        match failure {
+            Failure::Refused(_) => Self::Refused,
+            _ if matches!(failure.status(), Some(401 | 403)) => Self::Denied,
+            _ => Self::Error,
+        }
+    }
+}
+
+impl Record<'_> {
+    /// Notes the indices that a request names, whether or not it is then sent.
+    pub fn note(&self, request: &Request) {
+        if matches!(self.log, AuditLog::Off) {
+            return;
+        }
+        let named = indices_of(request);
+        let mut indices = self.indices.lock().unwrap_or_else(PoisonError::into_inner);
+        for index in named.iter().flat_map(|list| list.split(',')) {
+            let is_full = indices.len() >= MOST_INDICES;
+            indices.insert(if is_full { "…".to_owned() } else { names::short(index) });
+        }
+    }
+
+    pub fn end(mut self, outcome: Outcome, bytes: usize) {
+        (self.outcome, self.bytes) = (outcome, bytes);
+    }
+}
+
+/// The indices in a request's path, and in the bodies that can name others.
+fn indices_of(request: &Request) -> Vec<String> {
+    let mut named = Vec::from_iter(request.argument("index").map(str::to_owned));
+    let body = serde_json::Deserializer::from_slice(request.body().unwrap_or_default());
+    let mut values = body.into_iter::<Value>().map_while(Result::ok);
+    let mut add = |names: &Value| {
+        let list = names.as_array().map_or(std::slice::from_ref(names), Vec::as_slice);
+        named.extend(list.iter().filter_map(Value::as_str).map(str::to_owned));
+    };
+    let members = |value: Value| value.as_object().into_iter().flatten().map(|(_, member)| member.clone()).collect();
+    match request.endpoint().name {
+        "reindex" => values.for_each(|body| ["source", "dest"].iter().for_each(|side| add(&body[side]["index"]))),
+        "msearch" | "msearch_template" => values.step_by(2).for_each(|header| add(&header["index"])),
+        "mget" | "mtermvectors" => {
+            values.for_each(|body| body["docs"].as_array().into_iter().flatten().for_each(|doc| add(&doc["_index"])));
+        }
+        "indices.update_aliases" => {
+            let actions = values.filter_map(|body| body["actions"].as_array().cloned()).flatten();
+            for action in actions.flat_map::<Vec<_>, _>(members) {
+                ["index", "indices"].iter().for_each(|key| add(&action[key]));
+            }
+        }
+        "bulk" => {
+            while let Some(action) = values.next() {
+                if action.get("delete").is_none() {
+                    values.next();
+                }
+                members(action).iter().for_each(|metadata| add(&metadata["_index"]));
+            }
+        }
+        _ => {}
+    }
+    named
+}
+
+impl Drop for Record<'_> {
+    fn drop(&mut self) {
+        if matches!(self.log, AuditLog::Off) {
+            return;
+        }
+        let line = Line {
+            time: format!("{:.3}", Timestamp::now()),
+            caller: self.caller,
+            tool: self.tool.map(names::short),
+            indices: self.indices.get_mut().unwrap_or_else(PoisonError::into_inner),
+            outcome: self.outcome,
+            duration_ms: self.started.elapsed().as_micros() as f64 / 1000.0,
+            bytes: self.bytes,
+        };
+        if let Err(error) = self.log.write(&line) {
+            tracing::error!("the audit log cannot be written: {error}");
+        }
+    }
+}
