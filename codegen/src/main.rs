@@ -1,6 +1,7 @@
 //! The generator. Its stages are parse (`spec`), fix up (`fixups`), model, curate, emit and write (`output`).
 //! `upgrade` brings in another minor.
 
+mod cargo;
 mod curation;
 mod effect;
 mod emit;

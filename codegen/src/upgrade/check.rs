@@ -1,14 +1,13 @@
 //! `cargo codegen check-minors`: whether the client compiles from other minors, tried in a scratch copy.
 
 use std::path::{self, Path};
-use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 
 use super::{Import, pins, report};
 use crate::model::Api;
-use crate::{curation, generate, output, problems, tree};
+use crate::{cargo, curation, generate, output, problems, tree};
 
 pub fn run(root: &Path, sources: &[String]) -> Result<()> {
     problems::gather(sources.iter().map(|source| check(root, source).with_context(|| source.clone()))).map(drop)
@@ -50,7 +49,7 @@ fn compile(root: &Path, scratch: &Path) -> Result<()> {
     fs::write(manifest, settings.to_string())?;
 
     let target = env::var_os("CARGO_TARGET_DIR").map_or_else(|| root.join("target"), Into::into);
-    let status = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()))
+    let status = cargo::command()
         .args(["check", "--quiet", "--lib", "--no-default-features", "--target-dir"])
         .arg(path::absolute(target)?)
         .current_dir(scratch)

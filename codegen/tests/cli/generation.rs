@@ -1,5 +1,3 @@
-use std::process::Command;
-
 use serde_json::json;
 
 use crate::checkout::{Checkout, assert_has, printed};
@@ -57,7 +55,7 @@ fn the_build_stops_on_a_changed_input_and_names_the_command() {
     checkout.write("src/lib.rs", "");
     checkout.write("Cargo.toml", "[package]\nname = 'probe'\nedition = '2024'\nbuild = 'build/main.rs'\n[workspace]");
     let build = |should_succeed| {
-        let mut cargo = Command::new(env!("CARGO"));
+        let mut cargo = crate::cargo::command();
         cargo.args(["build", "--offline", "--target-dir", "target"]).current_dir(checkout.path("."));
         printed(&cargo.output().unwrap(), should_succeed)
     };

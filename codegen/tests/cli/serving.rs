@@ -27,7 +27,7 @@ fn a_tool_from_an_entry_alone_answers_from_a_real_node() {
     manifest.extend(toml! { example = [{ name = "scratch-server", path = "src/bin/es7-mcp.rs" }] });
     checkout.write("Cargo.toml", &manifest.to_string());
     let target = Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap();
-    let mut cargo = Command::new(env!("CARGO"));
+    let mut cargo = crate::cargo::command();
     cargo.args(["build", "--workspace", "--example", "scratch-server", "--target-dir"]).arg(target);
     printed(&cargo.env("CARGO_INCREMENTAL", "0").current_dir(checkout.path(".")).output().unwrap(), true);
 
