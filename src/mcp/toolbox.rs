@@ -18,7 +18,8 @@ use crate::tools::{self, SETS, TOOLS};
 
 const HOW_TO_READ: &str = "Lines that start with ! are notices: read them before trusting the rest. \
     A table has one header, then a row a line with cells separated by spaces; - is a missing value, \
-    and `all:` gives what every row shares. a{1..3} stands for a1, a2 and a3, and a.{b c} for a.b and a.c.";
+    `all:` gives what every row shares, and `legend:` the value that a cell such as $1 stands for. \
+    a{1..3} stands for a1, a2 and a3, and a.{b c} for a.b and a.c.";
 
 pub struct Toolbox {
     config: Config,

@@ -40,7 +40,10 @@ impl Datum {
 
     fn parse_strictly(json: &[u8]) -> Result<Self, String> {
         let mut parser = Jiter::new(json);
-        let datum = parser.peek().map_err(Unreadable::from).and_then(|next| read(&mut parser, next, MAX_DEPTH));
+        let datum = parser
+            .peek()
+            .map_err(Unreadable::from)
+            .and_then(|next| read(&mut parser, next, MAX_DEPTH, &mut Members::new()));
         match datum.and_then(|datum| Ok(parser.finish().map(|()| datum)?)) {
             Ok(datum) => Ok(datum),
             Err(Unreadable::Syntax(error)) => Err(error.to_string()),
@@ -147,7 +150,8 @@ impl From<JiterError> for Unreadable {
     }
 }
 
-fn read(parser: &mut Jiter<'_>, next: Peek, depth_left: usize) -> Result<Datum, Unreadable> {
+/// Members wait in `pending` until their object ends, which then takes one allocation of the exact size.
+fn read(parser: &mut Jiter<'_>, next: Peek, depth_left: usize, pending: &mut Members) -> Result<Datum, Unreadable> {
     Ok(match next {
         Peek::Null => parser.known_null().map(|()| Datum::Null)?,
         Peek::True | Peek::False => Datum::Bool(parser.known_bool(next)?),
@@ -156,19 +160,20 @@ fn read(parser: &mut Jiter<'_>, next: Peek, depth_left: usize) -> Result<Datum, 
         Peek::Array => {
             let (mut items, mut next) = (Vec::new(), parser.known_array()?);
             while let Some(item) = next {
-                items.push(read(parser, item, depth_left - 1)?);
+                items.push(read(parser, item, depth_left - 1, pending)?);
                 next = parser.array_step()?;
             }
             Datum::List(items)
         }
         Peek::Object => {
-            let (mut members, mut key) = (Vec::new(), parser.known_object()?.map(CompactString::from));
+            let (first, mut key) = (pending.len(), parser.known_object()?.map(CompactString::from));
             while let Some(name) = key {
                 let next = parser.peek()?;
-                members.push((name, read(parser, next, depth_left - 1)?));
+                let value = read(parser, next, depth_left - 1, pending)?;
+                pending.push((name, value));
                 key = parser.next_key()?.map(CompactString::from);
             }
-            Datum::Object(members)
+            Datum::Object(pending.drain(first..).collect())
         }
         _ => Datum::Number(CompactString::from_utf8_lossy(parser.known_number_bytes(next)?)),
     })
@@ -226,7 +231,13 @@ macro_rules! datum_from {
     };
 }
 datum_from!(Number: u8, u16, u32, u64, usize, i64);
-datum_from!(Text: &str, &String, String, &CompactString);
+datum_from!(Text: &String, String, &CompactString);
+
+impl From<&str> for Datum {
+    fn from(text: &str) -> Self {
+        Self::Text(text.into())
+    }
+}
 
 impl From<f64> for Datum {
     fn from(number: f64) -> Self {

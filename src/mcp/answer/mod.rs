@@ -7,6 +7,7 @@ mod datum;
 mod fit;
 pub mod fold;
 mod json;
+mod legend;
 mod table;
 #[cfg(test)]
 mod tests;

@@ -1,32 +1,49 @@
 //! Rows as text: what they all share once, then one header and a line each.
 //!
-//! Cells are separated by a space, which costs a model no token of its own. A cell is a bare word, `-`
-//! where the row has no such value, or else JSON, so no value can pass for another cell, row or notice.
+//! Cells are separated by a space, which before a word costs a model no token. A cell is a bare word, `-`
+//! where the row has no such value, `$1` for a value of the legend, or else JSON, so no value can pass
+//! for another cell, row or notice.
 
 use std::collections::HashMap;
 use std::fmt::Write;
 
 use super::Datum;
 use super::datum::is_number;
+use super::legend::{Legend, looks_like_reference};
 use super::writer::{Writer, is_unprintable};
 
 /// A hit's document needs no prefix in the header: its own keys never start with an underscore.
 const UNPREFIXED: &str = "_source";
 
 pub(super) fn write(writer: &mut Writer, rows: &[Datum]) {
-    let grid = Grid::new(rows, writer.limits.members);
+    let Some(grid) = Grid::new(rows, writer.limits.members, writer.room()) else { return writer.give_up() };
     let is_shared = |column: &Column| rows.len() > 1 && column.filled == rows.len() && column.is_uniform;
     let (shared, varying): (Vec<_>, Vec<_>) = grid.columns.iter().partition(|column| is_shared(column));
     // Where nothing varies, the rows would be blank lines.
     let (shared, varying) = if varying.is_empty() { (varying, shared) } else { (shared, varying) };
     if !shared.is_empty() {
         writer.out.push_str("all: ");
-        shared.iter().for_each(|column| pair(writer, &column.name, column.first));
+        shared.iter().for_each(|column| pair(writer, &column.name, |writer| cell(writer, column.first)));
         end_line(writer);
     }
 
     let filled: usize = varying.iter().map(|column| column.filled).sum();
     let has_header = rows.len() > 1 && filled * 3 >= varying.len() * rows.len() && !varying.is_empty();
+    let in_rows = |(column, value): &(usize, _)| (!is_shared(&grid.columns[*column])).then_some(*value);
+    let legend = Legend::new(rows.len(), grid.cells.iter().map(in_rows), writer.limits.chars);
+    if !legend.values.is_empty() {
+        writer.out.push_str("legend: ");
+        for (value, number) in legend.values.iter().zip(1..) {
+            let _ = write!(writer.out, "${number}=");
+            cell(writer, value);
+            writer.out.push(' ');
+        }
+        end_line(writer);
+    }
+    let cell_at = |writer: &mut Writer, position: usize| match legend.number_of(position) {
+        Some(number) => drop(write!(writer.out, "${number}")),
+        None => cell(writer, grid.cells[position].1),
+    };
     if has_header {
         for column in &varying {
             name(writer, &column.name);
@@ -39,20 +56,19 @@ pub(super) fn write(writer: &mut Writer, rows: &[Datum]) {
         if writer.is_full() {
             return;
         }
-        let cells = &grid.cells[row.cells.clone()];
         if has_header {
-            cells.iter().for_each(|(column, value)| line[*column] = Some(*value));
+            row.cells.clone().for_each(|position| line[grid.cells[position].0] = Some(position));
             for column in &varying {
                 match line[column.position].take() {
-                    Some(value) => cell(writer, value),
+                    Some(position) => cell_at(writer, position),
                     None => writer.out.push('-'),
                 }
                 writer.out.push(' ');
             }
         } else {
-            let own = cells.iter().map(|(column, value)| (&grid.columns[*column], value));
+            let own = row.cells.clone().map(|position| (&grid.columns[grid.cells[position].0], position));
             own.filter(|(column, _)| shared.is_empty() || !is_shared(column))
-                .for_each(|(column, value)| pair(writer, &column.name, value));
+                .for_each(|(column, position)| pair(writer, &column.name, |writer| cell_at(writer, position)));
         }
         if row.left_out > 0 {
             let _ = write!(writer.out, "…{} more fields", row.left_out);
@@ -71,11 +87,11 @@ fn end_line(writer: &mut Writer) {
     writer.out.push('\n');
 }
 
-fn pair(writer: &mut Writer, key: &str, value: &Datum) {
+fn pair(writer: &mut Writer, key: &str, value: impl FnOnce(&mut Writer)) {
     if !writer.is_full() {
         name(writer, key);
         writer.out.push('=');
-        cell(writer, value);
+        value(writer);
         writer.out.push(' ');
     }
 }
@@ -93,7 +109,11 @@ fn cell(writer: &mut Writer, value: &Datum) {
 }
 
 fn is_bare(text: &str, writer: &Writer) -> bool {
-    text.len() <= writer.limits.chars && is_word(text) && starts_plainly(text) && !text.ends_with(':')
+    text.len() <= writer.limits.chars
+        && is_word(text)
+        && starts_plainly(text)
+        && !text.ends_with(':')
+        && !looks_like_reference(text)
 }
 
 pub(super) fn is_word(text: &str) -> bool {
@@ -106,12 +126,15 @@ pub(super) fn starts_plainly(text: &str) -> bool {
     !text.starts_with(['!', '[', '{', '(', '…']) && !matches!(text, "-" | "true" | "false" | "null") && !is_number(text)
 }
 
+#[derive(Default)]
 struct Grid<'a> {
     columns: Vec<Column<'a>>,
     positions: HashMap<String, usize>,
     /// Every row's cells, each with the position of its column.
     cells: Vec<(usize, &'a Datum)>,
     rows: Vec<Row>,
+    /// Names and cells that the text can't do without. Each takes two bytes at least.
+    entries: usize,
 }
 
 struct Column<'a> {
@@ -131,8 +154,9 @@ struct Row {
 }
 
 impl<'a> Grid<'a> {
-    fn new(rows: &'a [Datum], max_cells: usize) -> Self {
-        let mut grid = Self { columns: Vec::new(), positions: HashMap::new(), cells: Vec::new(), rows: Vec::new() };
+    /// None as soon as the rows can't fit in `room` bytes, so that a failed attempt costs little.
+    fn new(rows: &'a [Datum], max_cells: usize, room: usize) -> Option<Self> {
+        let mut grid = Self::default();
         let mut path = String::new();
         for row in rows {
             let mut built = Row { cells: grid.cells.len()..grid.cells.len(), left_out: 0 };
@@ -155,8 +179,11 @@ impl<'a> Grid<'a> {
                 _ => add("value", row),
             }
             grid.rows.push(built);
+            if grid.entries > room / 2 {
+                return None;
+            }
         }
-        grid
+        Some(grid)
     }
 
     /// Most rows have the same keys in the same order, so the `expected` column saves a look-up.
@@ -171,9 +198,11 @@ impl<'a> Grid<'a> {
         }
         if let Some(column) = self.columns.get_mut(position) {
             column.is_uniform = column.is_uniform && column.first == value;
+            self.entries += usize::from(!column.is_uniform);
             column.filled += 1;
             column.last_row = row;
         } else {
+            self.entries += 2;
             self.positions.entry(name.to_owned()).or_insert(position);
             self.columns.push(Column {
                 name: name.to_owned(),

@@ -20,6 +20,23 @@ fn shared_values_are_said_once_and_types_stay_apart() {
 }
 
 #[test]
+fn long_values_that_recur_are_said_once() {
+    let agents = ["Mozilla/5.0 (X11; Linux x86_64; rv:123.0)", "shop-android/8.4.1-rc.2", "curl", "$1"];
+    let row = |nth: usize| json!({"at": format!("2024-03-01T0{}:00:00.000Z", nth / 6), "agent": agents[nth % 4]});
+    let text = text_of((0..16).map(row).collect());
+    let expected = "rows (16):\n\
+        legend: $1=\"Mozilla/5.0 (X11; Linux x86_64; rv:123.0)\" $2=shop-android/8.4.1-rc.2\n\
+        at agent\n\
+        2024-03-01T00:00:00.000Z $1\n\
+        2024-03-01T00:00:00.000Z $2\n\
+        2024-03-01T00:00:00.000Z curl\n\
+        2024-03-01T00:00:00.000Z \"$1\"\n\
+        2024-03-01T00:00:00.000Z $1\n";
+    assert!(text.starts_with(expected), "{text}");
+    assert!(!text_of((0..9).map(row).collect()).contains("legend:"));
+}
+
+#[test]
 fn both_spellings_of_a_path_keep_their_values() {
     assert_eq!(text_of(json!([{"a.b": 1, "a": {"b": 2}}, {"a.b": 3}])), "rows (2):\na.b a.b\n1 2\n3 -");
 }
@@ -111,6 +128,21 @@ proptest! {
         prop_assert!(lines.iter().all(|line| !line.starts_with('!')), "{text}");
         // The title, then perhaps what is shared and a header.
         prop_assert!((rows.len() + 1..=rows.len() + 3).contains(&lines.len()), "{text}");
+    }
+
+    #[test]
+    fn references_read_back_to_their_values(
+        values in prop::collection::vec("[$]?[1-3]|(a[0-9]){4,12}", 1..6),
+        picks in prop::collection::vec(any::<prop::sample::Index>(), 10..40),
+    ) {
+        let expected: Vec<_> = picks.iter().map(|pick| pick.get(&values).as_str()).collect();
+        // The last row keeps the column from being shared.
+        let text = text_of(expected.iter().chain([&"end"]).map(|value| json!({"v": value})).collect());
+        let legend = text.lines().find_map(|line| line.strip_prefix("legend: ")).unwrap_or_default();
+        let legend: Vec<_> = legend.split(' ').filter_map(|pair| pair.split_once('=')).collect();
+        let cells = text.lines().skip_while(|line| *line != "v").skip(1).take(picks.len());
+        let read = cells.map(|cell| legend.iter().find(|(name, _)| *name == cell).map_or(cell.trim_matches('"'), |(_, value)| value));
+        prop_assert_eq!(read.collect::<Vec<_>>(), expected);
     }
 
     #[test]

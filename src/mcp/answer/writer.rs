@@ -37,6 +37,15 @@ impl Writer {
         self.out.len() > self.budget
     }
 
+    pub fn room(&self) -> usize {
+        self.budget.saturating_sub(self.out.len())
+    }
+
+    /// Fails the attempt, for something that is known not to fit.
+    pub fn give_up(&mut self) {
+        self.out.push_str(&"\n".repeat(self.room() + 8));
+    }
+
     pub fn note_clipped(&mut self) {
         self.clipped = true;
     }
