@@ -4,6 +4,7 @@
 
 use crate::client::{
     BodyFormat, Effect, Endpoint, Kind, Method::*, Param, Place::*, ReplyFormat, Route,
+    Secrets,
 };
 
 /// All endpoints, sorted by name.
@@ -437,6 +438,7 @@ pub static ASYNC_SEARCH_DELETE: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `async_search.get`
@@ -459,6 +461,7 @@ pub static ASYNC_SEARCH_GET: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `async_search.status`
@@ -476,6 +479,7 @@ pub static ASYNC_SEARCH_STATUS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `async_search.submit`
@@ -551,6 +555,7 @@ pub static ASYNC_SEARCH_SUBMIT: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `autoscaling.delete_autoscaling_policy`
@@ -568,6 +573,7 @@ pub static AUTOSCALING_DELETE_AUTOSCALING_POLICY: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `autoscaling.get_autoscaling_capacity`
@@ -585,6 +591,7 @@ pub static AUTOSCALING_GET_AUTOSCALING_CAPACITY: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `autoscaling.get_autoscaling_policy`
@@ -602,6 +609,7 @@ pub static AUTOSCALING_GET_AUTOSCALING_POLICY: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `autoscaling.put_autoscaling_policy`
@@ -619,6 +627,7 @@ pub static AUTOSCALING_PUT_AUTOSCALING_POLICY: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `bulk`
@@ -652,6 +661,7 @@ pub static BULK: Endpoint = Endpoint {
     body: Some(BodyFormat::Lines),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `cat.aliases`
@@ -686,6 +696,7 @@ pub static CAT_ALIASES: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `cat.allocation`
@@ -720,6 +731,7 @@ pub static CAT_ALLOCATION: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `cat.count`
@@ -747,6 +759,7 @@ pub static CAT_COUNT: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `cat.fielddata`
@@ -779,6 +792,7 @@ pub static CAT_FIELDDATA: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `cat.health`
@@ -809,6 +823,7 @@ pub static CAT_HEALTH: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `cat.help`
@@ -826,6 +841,7 @@ pub static CAT_HELP: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Text,
+    secrets: Secrets::None,
 };
 
 /// `cat.indices`
@@ -875,6 +891,7 @@ pub static CAT_INDICES: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `cat.master`
@@ -900,6 +917,7 @@ pub static CAT_MASTER: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `cat.ml_data_frame_analytics`
@@ -938,6 +956,7 @@ pub static CAT_ML_DATA_FRAME_ANALYTICS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `cat.ml_datafeeds`
@@ -972,6 +991,7 @@ pub static CAT_ML_DATAFEEDS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `cat.ml_jobs`
@@ -1011,6 +1031,7 @@ pub static CAT_ML_JOBS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `cat.ml_trained_models`
@@ -1051,6 +1072,7 @@ pub static CAT_ML_TRAINED_MODELS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `cat.nodeattrs`
@@ -1076,6 +1098,7 @@ pub static CAT_NODEATTRS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `cat.nodes`
@@ -1117,6 +1140,7 @@ pub static CAT_NODES: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `cat.pending_tasks`
@@ -1148,6 +1172,7 @@ pub static CAT_PENDING_TASKS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `cat.plugins`
@@ -1174,6 +1199,7 @@ pub static CAT_PLUGINS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `cat.recovery`
@@ -1214,6 +1240,7 @@ pub static CAT_RECOVERY: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `cat.repositories`
@@ -1239,6 +1266,7 @@ pub static CAT_REPOSITORIES: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `cat.segments`
@@ -1271,6 +1299,7 @@ pub static CAT_SEGMENTS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `cat.shards`
@@ -1311,6 +1340,7 @@ pub static CAT_SHARDS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `cat.snapshots`
@@ -1346,6 +1376,7 @@ pub static CAT_SNAPSHOTS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `cat.tasks`
@@ -1379,6 +1410,7 @@ pub static CAT_TASKS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::InSettings,
 };
 
 /// `cat.templates`
@@ -1408,6 +1440,7 @@ pub static CAT_TEMPLATES: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `cat.thread_pool`
@@ -1438,6 +1471,7 @@ pub static CAT_THREAD_POOL: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `cat.transforms`
@@ -1473,6 +1507,7 @@ pub static CAT_TRANSFORMS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ccr.delete_auto_follow_pattern`
@@ -1490,6 +1525,7 @@ pub static CCR_DELETE_AUTO_FOLLOW_PATTERN: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ccr.follow`
@@ -1510,6 +1546,7 @@ pub static CCR_FOLLOW: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ccr.follow_info`
@@ -1527,6 +1564,7 @@ pub static CCR_FOLLOW_INFO: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ccr.follow_stats`
@@ -1544,6 +1582,7 @@ pub static CCR_FOLLOW_STATS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ccr.forget_follower`
@@ -1561,6 +1600,7 @@ pub static CCR_FORGET_FOLLOWER: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ccr.get_auto_follow_pattern`
@@ -1581,6 +1621,7 @@ pub static CCR_GET_AUTO_FOLLOW_PATTERN: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ccr.pause_auto_follow_pattern`
@@ -1598,6 +1639,7 @@ pub static CCR_PAUSE_AUTO_FOLLOW_PATTERN: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ccr.pause_follow`
@@ -1615,6 +1657,7 @@ pub static CCR_PAUSE_FOLLOW: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ccr.put_auto_follow_pattern`
@@ -1632,6 +1675,7 @@ pub static CCR_PUT_AUTO_FOLLOW_PATTERN: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ccr.resume_auto_follow_pattern`
@@ -1649,6 +1693,7 @@ pub static CCR_RESUME_AUTO_FOLLOW_PATTERN: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ccr.resume_follow`
@@ -1666,6 +1711,7 @@ pub static CCR_RESUME_FOLLOW: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ccr.stats`
@@ -1683,6 +1729,7 @@ pub static CCR_STATS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ccr.unfollow`
@@ -1700,6 +1747,7 @@ pub static CCR_UNFOLLOW: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `clear_scroll`
@@ -1720,6 +1768,7 @@ pub static CLEAR_SCROLL: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `close_point_in_time`
@@ -1737,6 +1786,7 @@ pub static CLOSE_POINT_IN_TIME: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `cluster.allocation_explain`
@@ -1757,6 +1807,7 @@ pub static CLUSTER_ALLOCATION_EXPLAIN: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `cluster.delete_component_template`
@@ -1778,6 +1829,7 @@ pub static CLUSTER_DELETE_COMPONENT_TEMPLATE: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `cluster.delete_voting_config_exclusions`
@@ -1795,6 +1847,7 @@ pub static CLUSTER_DELETE_VOTING_CONFIG_EXCLUSIONS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `cluster.exists_component_template`
@@ -1816,6 +1869,7 @@ pub static CLUSTER_EXISTS_COMPONENT_TEMPLATE: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Empty,
+    secrets: Secrets::None,
 };
 
 /// `cluster.get_component_template`
@@ -1840,6 +1894,7 @@ pub static CLUSTER_GET_COMPONENT_TEMPLATE: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::InSettings,
 };
 
 /// `cluster.get_settings`
@@ -1862,6 +1917,7 @@ pub static CLUSTER_GET_SETTINGS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::InSettings,
 };
 
 /// `cluster.health`
@@ -1904,6 +1960,7 @@ pub static CLUSTER_HEALTH: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `cluster.pending_tasks`
@@ -1924,6 +1981,7 @@ pub static CLUSTER_PENDING_TASKS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `cluster.post_voting_config_exclusions`
@@ -1945,6 +2003,7 @@ pub static CLUSTER_POST_VOTING_CONFIG_EXCLUSIONS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `cluster.put_component_template`
@@ -1967,6 +2026,7 @@ pub static CLUSTER_PUT_COMPONENT_TEMPLATE: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `cluster.put_settings`
@@ -1988,6 +2048,7 @@ pub static CLUSTER_PUT_SETTINGS: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::InSettings,
 };
 
 /// `cluster.remote_info`
@@ -2005,6 +2066,7 @@ pub static CLUSTER_REMOTE_INFO: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `cluster.reroute`
@@ -2029,6 +2091,7 @@ pub static CLUSTER_REROUTE: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::InSettings,
 };
 
 /// `cluster.state`
@@ -2065,6 +2128,7 @@ pub static CLUSTER_STATE: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::InSettings,
 };
 
 /// `cluster.stats`
@@ -2089,6 +2153,7 @@ pub static CLUSTER_STATS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `count`
@@ -2131,6 +2196,7 @@ pub static COUNT: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `create`
@@ -2166,6 +2232,7 @@ pub static CREATE: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `dangling_indices.delete_dangling_index`
@@ -2188,6 +2255,7 @@ pub static DANGLING_INDICES_DELETE_DANGLING_INDEX: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `dangling_indices.import_dangling_index`
@@ -2210,6 +2278,7 @@ pub static DANGLING_INDICES_IMPORT_DANGLING_INDEX: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `dangling_indices.list_dangling_indices`
@@ -2227,6 +2296,7 @@ pub static DANGLING_INDICES_LIST_DANGLING_INDICES: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `delete`
@@ -2265,6 +2335,7 @@ pub static DELETE: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `delete_by_query`
@@ -2326,6 +2397,7 @@ pub static DELETE_BY_QUERY: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `delete_by_query_rethrottle`
@@ -2346,6 +2418,7 @@ pub static DELETE_BY_QUERY_RETHROTTLE: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `delete_script`
@@ -2367,6 +2440,7 @@ pub static DELETE_SCRIPT: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `enrich.delete_policy`
@@ -2384,6 +2458,7 @@ pub static ENRICH_DELETE_POLICY: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `enrich.execute_policy`
@@ -2404,6 +2479,7 @@ pub static ENRICH_EXECUTE_POLICY: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `enrich.get_policy`
@@ -2424,6 +2500,7 @@ pub static ENRICH_GET_POLICY: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `enrich.put_policy`
@@ -2441,6 +2518,7 @@ pub static ENRICH_PUT_POLICY: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `enrich.stats`
@@ -2458,6 +2536,7 @@ pub static ENRICH_STATS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `eql.delete`
@@ -2475,6 +2554,7 @@ pub static EQL_DELETE: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `eql.get`
@@ -2496,6 +2576,7 @@ pub static EQL_GET: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `eql.get_status`
@@ -2513,6 +2594,7 @@ pub static EQL_GET_STATUS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `eql.search`
@@ -2535,6 +2617,7 @@ pub static EQL_SEARCH: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `exists`
@@ -2575,6 +2658,7 @@ pub static EXISTS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Empty,
+    secrets: Secrets::None,
 };
 
 /// `exists_source`
@@ -2614,6 +2698,7 @@ pub static EXISTS_SOURCE: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Empty,
+    secrets: Secrets::None,
 };
 
 /// `explain`
@@ -2650,6 +2735,7 @@ pub static EXPLAIN: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `features.get_features`
@@ -2667,6 +2753,7 @@ pub static FEATURES_GET_FEATURES: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `features.reset_features`
@@ -2684,6 +2771,7 @@ pub static FEATURES_RESET_FEATURES: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `field_caps`
@@ -2715,6 +2803,7 @@ pub static FIELD_CAPS: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `fleet.global_checkpoints`
@@ -2738,6 +2827,7 @@ pub static FLEET_GLOBAL_CHECKPOINTS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `fleet.msearch`
@@ -2756,6 +2846,7 @@ pub static FLEET_MSEARCH: Endpoint = Endpoint {
     body: Some(BodyFormat::Lines),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `fleet.search`
@@ -2776,6 +2867,7 @@ pub static FLEET_SEARCH: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `get`
@@ -2816,6 +2908,7 @@ pub static GET: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `get_script`
@@ -2836,6 +2929,7 @@ pub static GET_SCRIPT: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::InSettings,
 };
 
 /// `get_script_context`
@@ -2853,6 +2947,7 @@ pub static GET_SCRIPT_CONTEXT: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `get_script_languages`
@@ -2870,6 +2965,7 @@ pub static GET_SCRIPT_LANGUAGES: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `get_source`
@@ -2909,6 +3005,7 @@ pub static GET_SOURCE: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `graph.explore`
@@ -2934,6 +3031,7 @@ pub static GRAPH_EXPLORE: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ilm.delete_lifecycle`
@@ -2951,6 +3049,7 @@ pub static ILM_DELETE_LIFECYCLE: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ilm.explain_lifecycle`
@@ -2972,6 +3071,7 @@ pub static ILM_EXPLAIN_LIFECYCLE: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ilm.get_lifecycle`
@@ -2992,6 +3092,7 @@ pub static ILM_GET_LIFECYCLE: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::InSettings,
 };
 
 /// `ilm.get_status`
@@ -3009,6 +3110,7 @@ pub static ILM_GET_STATUS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ilm.migrate_to_data_tiers`
@@ -3026,6 +3128,7 @@ pub static ILM_MIGRATE_TO_DATA_TIERS: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ilm.move_to_step`
@@ -3043,6 +3146,7 @@ pub static ILM_MOVE_TO_STEP: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ilm.put_lifecycle`
@@ -3060,6 +3164,7 @@ pub static ILM_PUT_LIFECYCLE: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ilm.remove_policy`
@@ -3077,6 +3182,7 @@ pub static ILM_REMOVE_POLICY: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ilm.retry`
@@ -3094,6 +3200,7 @@ pub static ILM_RETRY: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ilm.start`
@@ -3111,6 +3218,7 @@ pub static ILM_START: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ilm.stop`
@@ -3128,6 +3236,7 @@ pub static ILM_STOP: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `index`
@@ -3169,6 +3278,7 @@ pub static INDEX: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `indices.add_block`
@@ -3198,6 +3308,7 @@ pub static INDICES_ADD_BLOCK: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `indices.analyze`
@@ -3218,6 +3329,7 @@ pub static INDICES_ANALYZE: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `indices.clear_cache`
@@ -3251,6 +3363,7 @@ pub static INDICES_CLEAR_CACHE: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `indices.clone`
@@ -3274,6 +3387,7 @@ pub static INDICES_CLONE: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `indices.close`
@@ -3303,6 +3417,7 @@ pub static INDICES_CLOSE: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `indices.create`
@@ -3326,6 +3441,7 @@ pub static INDICES_CREATE: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `indices.create_data_stream`
@@ -3343,6 +3459,7 @@ pub static INDICES_CREATE_DATA_STREAM: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `indices.data_streams_stats`
@@ -3363,6 +3480,7 @@ pub static INDICES_DATA_STREAMS_STATS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `indices.delete`
@@ -3391,6 +3509,7 @@ pub static INDICES_DELETE: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `indices.delete_alias`
@@ -3416,6 +3535,7 @@ pub static INDICES_DELETE_ALIAS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `indices.delete_data_stream`
@@ -3441,6 +3561,7 @@ pub static INDICES_DELETE_DATA_STREAM: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `indices.delete_index_template`
@@ -3462,6 +3583,7 @@ pub static INDICES_DELETE_INDEX_TEMPLATE: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `indices.delete_template`
@@ -3483,6 +3605,7 @@ pub static INDICES_DELETE_TEMPLATE: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `indices.disk_usage`
@@ -3511,6 +3634,7 @@ pub static INDICES_DISK_USAGE: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `indices.exists`
@@ -3540,6 +3664,7 @@ pub static INDICES_EXISTS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Empty,
+    secrets: Secrets::None,
 };
 
 /// `indices.exists_alias`
@@ -3571,6 +3696,7 @@ pub static INDICES_EXISTS_ALIAS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Empty,
+    secrets: Secrets::None,
 };
 
 /// `indices.exists_index_template`
@@ -3593,6 +3719,7 @@ pub static INDICES_EXISTS_INDEX_TEMPLATE: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Empty,
+    secrets: Secrets::None,
 };
 
 /// `indices.exists_template`
@@ -3615,6 +3742,7 @@ pub static INDICES_EXISTS_TEMPLATE: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Empty,
+    secrets: Secrets::None,
 };
 
 /// `indices.exists_type`
@@ -3643,6 +3771,7 @@ pub static INDICES_EXISTS_TYPE: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Empty,
+    secrets: Secrets::None,
 };
 
 /// `indices.field_usage_stats`
@@ -3670,6 +3799,7 @@ pub static INDICES_FIELD_USAGE_STATS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `indices.flush`
@@ -3701,6 +3831,7 @@ pub static INDICES_FLUSH: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `indices.flush_synced`
@@ -3730,6 +3861,7 @@ pub static INDICES_FLUSH_SYNCED: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `indices.forcemerge`
@@ -3762,6 +3894,7 @@ pub static INDICES_FORCEMERGE: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `indices.freeze`
@@ -3791,6 +3924,7 @@ pub static INDICES_FREEZE: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `indices.get`
@@ -3822,6 +3956,7 @@ pub static INDICES_GET: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::InSettings,
 };
 
 /// `indices.get_alias`
@@ -3855,6 +3990,7 @@ pub static INDICES_GET_ALIAS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `indices.get_data_stream`
@@ -3883,6 +4019,7 @@ pub static INDICES_GET_DATA_STREAM: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `indices.get_field_mapping`
@@ -3919,6 +4056,7 @@ pub static INDICES_GET_FIELD_MAPPING: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `indices.get_index_template`
@@ -3944,6 +4082,7 @@ pub static INDICES_GET_INDEX_TEMPLATE: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::InSettings,
 };
 
 /// `indices.get_mapping`
@@ -3979,6 +4118,7 @@ pub static INDICES_GET_MAPPING: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `indices.get_settings`
@@ -4015,6 +4155,7 @@ pub static INDICES_GET_SETTINGS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::InSettings,
 };
 
 /// `indices.get_template`
@@ -4038,6 +4179,7 @@ pub static INDICES_GET_TEMPLATE: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::InSettings,
 };
 
 /// `indices.get_upgrade`
@@ -4064,6 +4206,7 @@ pub static INDICES_GET_UPGRADE: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `indices.migrate_to_data_stream`
@@ -4081,6 +4224,7 @@ pub static INDICES_MIGRATE_TO_DATA_STREAM: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `indices.modify_data_stream`
@@ -4098,6 +4242,7 @@ pub static INDICES_MODIFY_DATA_STREAM: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `indices.open`
@@ -4127,6 +4272,7 @@ pub static INDICES_OPEN: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `indices.promote_data_stream`
@@ -4144,6 +4290,7 @@ pub static INDICES_PROMOTE_DATA_STREAM: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `indices.put_alias`
@@ -4169,6 +4316,7 @@ pub static INDICES_PUT_ALIAS: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `indices.put_index_template`
@@ -4191,6 +4339,7 @@ pub static INDICES_PUT_INDEX_TEMPLATE: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `indices.put_mapping`
@@ -4231,6 +4380,7 @@ pub static INDICES_PUT_MAPPING: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `indices.put_settings`
@@ -4264,6 +4414,7 @@ pub static INDICES_PUT_SETTINGS: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `indices.put_template`
@@ -4287,6 +4438,7 @@ pub static INDICES_PUT_TEMPLATE: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `indices.recovery`
@@ -4311,6 +4463,7 @@ pub static INDICES_RECOVERY: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `indices.refresh`
@@ -4340,6 +4493,7 @@ pub static INDICES_REFRESH: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `indices.reload_search_analyzers`
@@ -4366,6 +4520,7 @@ pub static INDICES_RELOAD_SEARCH_ANALYZERS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `indices.resolve_index`
@@ -4390,6 +4545,7 @@ pub static INDICES_RESOLVE_INDEX: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `indices.rollover`
@@ -4418,6 +4574,7 @@ pub static INDICES_ROLLOVER: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `indices.segments`
@@ -4448,6 +4605,7 @@ pub static INDICES_SEGMENTS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `indices.shard_stores`
@@ -4478,6 +4636,7 @@ pub static INDICES_SHARD_STORES: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `indices.shrink`
@@ -4502,6 +4661,7 @@ pub static INDICES_SHRINK: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `indices.simulate_index_template`
@@ -4524,6 +4684,7 @@ pub static INDICES_SIMULATE_INDEX_TEMPLATE: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::InSettings,
 };
 
 /// `indices.simulate_template`
@@ -4549,6 +4710,7 @@ pub static INDICES_SIMULATE_TEMPLATE: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::InSettings,
 };
 
 /// `indices.split`
@@ -4573,6 +4735,7 @@ pub static INDICES_SPLIT: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `indices.stats`
@@ -4613,6 +4776,7 @@ pub static INDICES_STATS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `indices.unfreeze`
@@ -4642,6 +4806,7 @@ pub static INDICES_UNFREEZE: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `indices.update_aliases`
@@ -4662,6 +4827,7 @@ pub static INDICES_UPDATE_ALIASES: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `indices.upgrade`
@@ -4693,6 +4859,7 @@ pub static INDICES_UPGRADE: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `indices.validate_query`
@@ -4733,6 +4900,7 @@ pub static INDICES_VALIDATE_QUERY: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `info`
@@ -4750,6 +4918,7 @@ pub static INFO: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ingest.delete_pipeline`
@@ -4771,6 +4940,7 @@ pub static INGEST_DELETE_PIPELINE: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ingest.geo_ip_stats`
@@ -4788,6 +4958,7 @@ pub static INGEST_GEO_IP_STATS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ingest.get_pipeline`
@@ -4812,6 +4983,7 @@ pub static INGEST_GET_PIPELINE: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::InSettings,
 };
 
 /// `ingest.processor_grok`
@@ -4829,6 +5001,7 @@ pub static INGEST_PROCESSOR_GROK: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ingest.put_pipeline`
@@ -4851,6 +5024,7 @@ pub static INGEST_PUT_PIPELINE: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ingest.simulate`
@@ -4874,6 +5048,7 @@ pub static INGEST_SIMULATE: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `license.delete`
@@ -4891,6 +5066,7 @@ pub static LICENSE_DELETE: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `license.get`
@@ -4911,6 +5087,7 @@ pub static LICENSE_GET: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `license.get_basic_status`
@@ -4928,6 +5105,7 @@ pub static LICENSE_GET_BASIC_STATUS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `license.get_trial_status`
@@ -4945,6 +5123,7 @@ pub static LICENSE_GET_TRIAL_STATUS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `license.post`
@@ -4962,6 +5141,7 @@ pub static LICENSE_POST: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `license.post_start_basic`
@@ -4979,6 +5159,7 @@ pub static LICENSE_POST_START_BASIC: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `license.post_start_trial`
@@ -4999,6 +5180,7 @@ pub static LICENSE_POST_START_TRIAL: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `logstash.delete_pipeline`
@@ -5016,6 +5198,7 @@ pub static LOGSTASH_DELETE_PIPELINE: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `logstash.get_pipeline`
@@ -5033,6 +5216,7 @@ pub static LOGSTASH_GET_PIPELINE: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::Returned,
 };
 
 /// `logstash.put_pipeline`
@@ -5050,6 +5234,7 @@ pub static LOGSTASH_PUT_PIPELINE: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `mget`
@@ -5082,6 +5267,7 @@ pub static MGET: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `migration.deprecations`
@@ -5102,6 +5288,7 @@ pub static MIGRATION_DEPRECATIONS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `migration.get_feature_upgrade_status`
@@ -5119,6 +5306,7 @@ pub static MIGRATION_GET_FEATURE_UPGRADE_STATUS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `migration.post_feature_upgrade`
@@ -5136,6 +5324,7 @@ pub static MIGRATION_POST_FEATURE_UPGRADE: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.close_job`
@@ -5159,6 +5348,7 @@ pub static ML_CLOSE_JOB: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.delete_calendar`
@@ -5176,6 +5366,7 @@ pub static ML_DELETE_CALENDAR: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.delete_calendar_event`
@@ -5196,6 +5387,7 @@ pub static ML_DELETE_CALENDAR_EVENT: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.delete_calendar_job`
@@ -5216,6 +5408,7 @@ pub static ML_DELETE_CALENDAR_JOB: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.delete_data_frame_analytics`
@@ -5237,6 +5430,7 @@ pub static ML_DELETE_DATA_FRAME_ANALYTICS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.delete_datafeed`
@@ -5257,6 +5451,7 @@ pub static ML_DELETE_DATAFEED: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.delete_expired_data`
@@ -5281,6 +5476,7 @@ pub static ML_DELETE_EXPIRED_DATA: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.delete_filter`
@@ -5298,6 +5494,7 @@ pub static ML_DELETE_FILTER: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.delete_forecast`
@@ -5323,6 +5520,7 @@ pub static ML_DELETE_FORECAST: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.delete_job`
@@ -5344,6 +5542,7 @@ pub static ML_DELETE_JOB: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.delete_model_snapshot`
@@ -5369,6 +5568,7 @@ pub static ML_DELETE_MODEL_SNAPSHOT: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.delete_trained_model`
@@ -5386,6 +5586,7 @@ pub static ML_DELETE_TRAINED_MODEL: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.delete_trained_model_alias`
@@ -5411,6 +5612,7 @@ pub static ML_DELETE_TRAINED_MODEL_ALIAS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.estimate_model_memory`
@@ -5428,6 +5630,7 @@ pub static ML_ESTIMATE_MODEL_MEMORY: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.evaluate_data_frame`
@@ -5445,6 +5648,7 @@ pub static ML_EVALUATE_DATA_FRAME: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.explain_data_frame_analytics`
@@ -5465,6 +5669,7 @@ pub static ML_EXPLAIN_DATA_FRAME_ANALYTICS: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.find_file_structure`
@@ -5501,6 +5706,7 @@ pub static ML_FIND_FILE_STRUCTURE: Endpoint = Endpoint {
     body: Some(BodyFormat::Lines),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.flush_job`
@@ -5525,6 +5731,7 @@ pub static ML_FLUSH_JOB: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.forecast`
@@ -5547,6 +5754,7 @@ pub static ML_FORECAST: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.get_buckets`
@@ -5582,6 +5790,7 @@ pub static ML_GET_BUCKETS: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.get_calendar_events`
@@ -5606,6 +5815,7 @@ pub static ML_GET_CALENDAR_EVENTS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.get_calendars`
@@ -5630,6 +5840,7 @@ pub static ML_GET_CALENDARS: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.get_categories`
@@ -5659,6 +5870,7 @@ pub static ML_GET_CATEGORIES: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.get_data_frame_analytics`
@@ -5685,6 +5897,7 @@ pub static ML_GET_DATA_FRAME_ANALYTICS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.get_data_frame_analytics_stats`
@@ -5711,6 +5924,7 @@ pub static ML_GET_DATA_FRAME_ANALYTICS_STATS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.get_datafeed_stats`
@@ -5735,6 +5949,7 @@ pub static ML_GET_DATAFEED_STATS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.get_datafeeds`
@@ -5760,6 +5975,7 @@ pub static ML_GET_DATAFEEDS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.get_filters`
@@ -5784,6 +6000,7 @@ pub static ML_GET_FILTERS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.get_influencers`
@@ -5813,6 +6030,7 @@ pub static ML_GET_INFLUENCERS: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.get_job_stats`
@@ -5837,6 +6055,7 @@ pub static ML_GET_JOB_STATS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.get_jobs`
@@ -5862,6 +6081,7 @@ pub static ML_GET_JOBS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.get_model_snapshot_upgrade_stats`
@@ -5888,6 +6108,7 @@ pub static ML_GET_MODEL_SNAPSHOT_UPGRADE_STATS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.get_model_snapshots`
@@ -5920,6 +6141,7 @@ pub static ML_GET_MODEL_SNAPSHOTS: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.get_overall_buckets`
@@ -5952,6 +6174,7 @@ pub static ML_GET_OVERALL_BUCKETS: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.get_records`
@@ -5981,6 +6204,7 @@ pub static ML_GET_RECORDS: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.get_trained_models`
@@ -6011,6 +6235,7 @@ pub static ML_GET_TRAINED_MODELS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.get_trained_models_stats`
@@ -6036,6 +6261,7 @@ pub static ML_GET_TRAINED_MODELS_STATS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.info`
@@ -6053,6 +6279,7 @@ pub static ML_INFO: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.open_job`
@@ -6070,6 +6297,7 @@ pub static ML_OPEN_JOB: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.post_calendar_events`
@@ -6087,6 +6315,7 @@ pub static ML_POST_CALENDAR_EVENTS: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.post_data`
@@ -6108,6 +6337,7 @@ pub static ML_POST_DATA: Endpoint = Endpoint {
     body: Some(BodyFormat::Lines),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.preview_data_frame_analytics`
@@ -6128,6 +6358,7 @@ pub static ML_PREVIEW_DATA_FRAME_ANALYTICS: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.preview_datafeed`
@@ -6148,6 +6379,7 @@ pub static ML_PREVIEW_DATAFEED: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.put_calendar`
@@ -6165,6 +6397,7 @@ pub static ML_PUT_CALENDAR: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.put_calendar_job`
@@ -6185,6 +6418,7 @@ pub static ML_PUT_CALENDAR_JOB: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.put_data_frame_analytics`
@@ -6202,6 +6436,7 @@ pub static ML_PUT_DATA_FRAME_ANALYTICS: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.put_datafeed`
@@ -6230,6 +6465,7 @@ pub static ML_PUT_DATAFEED: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.put_filter`
@@ -6247,6 +6483,7 @@ pub static ML_PUT_FILTER: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.put_job`
@@ -6275,6 +6512,7 @@ pub static ML_PUT_JOB: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.put_trained_model`
@@ -6295,6 +6533,7 @@ pub static ML_PUT_TRAINED_MODEL: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.put_trained_model_alias`
@@ -6318,6 +6557,7 @@ pub static ML_PUT_TRAINED_MODEL_ALIAS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.reset_job`
@@ -6338,6 +6578,7 @@ pub static ML_RESET_JOB: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.revert_model_snapshot`
@@ -6364,6 +6605,7 @@ pub static ML_REVERT_MODEL_SNAPSHOT: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.set_upgrade_mode`
@@ -6384,6 +6626,7 @@ pub static ML_SET_UPGRADE_MODE: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.start_data_frame_analytics`
@@ -6404,6 +6647,7 @@ pub static ML_START_DATA_FRAME_ANALYTICS: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.start_datafeed`
@@ -6426,6 +6670,7 @@ pub static ML_START_DATAFEED: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.stop_data_frame_analytics`
@@ -6448,6 +6693,7 @@ pub static ML_STOP_DATA_FRAME_ANALYTICS: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.stop_datafeed`
@@ -6471,6 +6717,7 @@ pub static ML_STOP_DATAFEED: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.update_data_frame_analytics`
@@ -6488,6 +6735,7 @@ pub static ML_UPDATE_DATA_FRAME_ANALYTICS: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.update_datafeed`
@@ -6516,6 +6764,7 @@ pub static ML_UPDATE_DATAFEED: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.update_filter`
@@ -6533,6 +6782,7 @@ pub static ML_UPDATE_FILTER: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.update_job`
@@ -6550,6 +6800,7 @@ pub static ML_UPDATE_JOB: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.update_model_snapshot`
@@ -6575,6 +6826,7 @@ pub static ML_UPDATE_MODEL_SNAPSHOT: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.upgrade_job_snapshot`
@@ -6602,6 +6854,7 @@ pub static ML_UPGRADE_JOB_SNAPSHOT: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.validate`
@@ -6619,6 +6872,7 @@ pub static ML_VALIDATE: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ml.validate_detector`
@@ -6636,6 +6890,7 @@ pub static ML_VALIDATE_DETECTOR: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `monitoring.bulk`
@@ -6661,6 +6916,7 @@ pub static MONITORING_BULK: Endpoint = Endpoint {
     body: Some(BodyFormat::Lines),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `msearch`
@@ -6696,6 +6952,7 @@ pub static MSEARCH: Endpoint = Endpoint {
     body: Some(BodyFormat::Lines),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `msearch_template`
@@ -6729,6 +6986,7 @@ pub static MSEARCH_TEMPLATE: Endpoint = Endpoint {
     body: Some(BodyFormat::Lines),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `mtermvectors`
@@ -6771,6 +7029,7 @@ pub static MTERMVECTORS: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `nodes.clear_repositories_metering_archive`
@@ -6796,6 +7055,7 @@ pub static NODES_CLEAR_REPOSITORIES_METERING_ARCHIVE: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `nodes.get_repositories_metering_info`
@@ -6813,6 +7073,7 @@ pub static NODES_GET_REPOSITORIES_METERING_INFO: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `nodes.hot_threads`
@@ -6848,6 +7109,7 @@ pub static NODES_HOT_THREADS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Text,
+    secrets: Secrets::None,
 };
 
 /// `nodes.info`
@@ -6875,6 +7137,7 @@ pub static NODES_INFO: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::InSettings,
 };
 
 /// `nodes.reload_secure_settings`
@@ -6898,6 +7161,7 @@ pub static NODES_RELOAD_SECURE_SETTINGS: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `nodes.stats`
@@ -6935,6 +7199,7 @@ pub static NODES_STATS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `nodes.usage`
@@ -6961,6 +7226,7 @@ pub static NODES_USAGE: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `open_point_in_time`
@@ -6989,6 +7255,7 @@ pub static OPEN_POINT_IN_TIME: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `opensearch.close_sql_cursor`
@@ -7006,6 +7273,7 @@ pub static OPENSEARCH_CLOSE_SQL_CURSOR: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `opensearch.create_pit`
@@ -7035,6 +7303,7 @@ pub static OPENSEARCH_CREATE_PIT: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `opensearch.delete_pit`
@@ -7052,6 +7321,7 @@ pub static OPENSEARCH_DELETE_PIT: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `opensearch.explain_ism`
@@ -7079,6 +7349,7 @@ pub static OPENSEARCH_EXPLAIN_ISM: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::InSettings,
 };
 
 /// `opensearch.get_alerts`
@@ -7106,6 +7377,7 @@ pub static OPENSEARCH_GET_ALERTS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `opensearch.get_ism_policies`
@@ -7131,6 +7403,7 @@ pub static OPENSEARCH_GET_ISM_POLICIES: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::InSettings,
 };
 
 /// `opensearch.ppl`
@@ -7148,6 +7421,7 @@ pub static OPENSEARCH_PPL: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `opensearch.search_anomaly_results`
@@ -7177,6 +7451,7 @@ pub static OPENSEARCH_SEARCH_ANOMALY_RESULTS: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `opensearch.search_detectors`
@@ -7196,6 +7471,7 @@ pub static OPENSEARCH_SEARCH_DETECTORS: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `opensearch.search_monitors`
@@ -7213,6 +7489,7 @@ pub static OPENSEARCH_SEARCH_MONITORS: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::InSettings,
 };
 
 /// `opensearch.sql`
@@ -7230,6 +7507,7 @@ pub static OPENSEARCH_SQL: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ping`
@@ -7247,6 +7525,7 @@ pub static PING: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Empty,
+    secrets: Secrets::None,
 };
 
 /// `put_script`
@@ -7272,6 +7551,7 @@ pub static PUT_SCRIPT: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `rank_eval`
@@ -7307,6 +7587,7 @@ pub static RANK_EVAL: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `reindex`
@@ -7333,6 +7614,7 @@ pub static REINDEX: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `reindex_rethrottle`
@@ -7353,6 +7635,7 @@ pub static REINDEX_RETHROTTLE: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `render_search_template`
@@ -7373,6 +7656,7 @@ pub static RENDER_SEARCH_TEMPLATE: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `rollup.delete_job`
@@ -7390,6 +7674,7 @@ pub static ROLLUP_DELETE_JOB: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `rollup.get_jobs`
@@ -7410,6 +7695,7 @@ pub static ROLLUP_GET_JOBS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `rollup.get_rollup_caps`
@@ -7430,6 +7716,7 @@ pub static ROLLUP_GET_ROLLUP_CAPS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `rollup.get_rollup_index_caps`
@@ -7447,6 +7734,7 @@ pub static ROLLUP_GET_ROLLUP_INDEX_CAPS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `rollup.put_job`
@@ -7464,6 +7752,7 @@ pub static ROLLUP_PUT_JOB: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `rollup.rollup_search`
@@ -7489,6 +7778,7 @@ pub static ROLLUP_ROLLUP_SEARCH: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `rollup.start_job`
@@ -7506,6 +7796,7 @@ pub static ROLLUP_START_JOB: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `rollup.stop_job`
@@ -7527,6 +7818,7 @@ pub static ROLLUP_STOP_JOB: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `scripts_painless_execute`
@@ -7544,6 +7836,7 @@ pub static SCRIPTS_PAINLESS_EXECUTE: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `scroll`
@@ -7568,6 +7861,7 @@ pub static SCROLL: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `search`
@@ -7647,6 +7941,7 @@ pub static SEARCH: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `search_mvt`
@@ -7676,6 +7971,7 @@ pub static SEARCH_MVT: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Binary,
+    secrets: Secrets::None,
 };
 
 /// `search_shards`
@@ -7708,6 +8004,7 @@ pub static SEARCH_SHARDS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `search_template`
@@ -7753,6 +8050,7 @@ pub static SEARCH_TEMPLATE: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `searchable_snapshots.cache_stats`
@@ -7773,6 +8071,7 @@ pub static SEARCHABLE_SNAPSHOTS_CACHE_STATS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `searchable_snapshots.clear_cache`
@@ -7802,6 +8101,7 @@ pub static SEARCHABLE_SNAPSHOTS_CLEAR_CACHE: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `searchable_snapshots.mount`
@@ -7825,6 +8125,7 @@ pub static SEARCHABLE_SNAPSHOTS_MOUNT: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `searchable_snapshots.stats`
@@ -7849,6 +8150,7 @@ pub static SEARCHABLE_SNAPSHOTS_STATS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `security.authenticate`
@@ -7866,6 +8168,7 @@ pub static SECURITY_AUTHENTICATE: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::InSettings,
 };
 
 /// `security.change_password`
@@ -7889,6 +8192,7 @@ pub static SECURITY_CHANGE_PASSWORD: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `security.clear_api_key_cache`
@@ -7906,6 +8210,7 @@ pub static SECURITY_CLEAR_API_KEY_CACHE: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `security.clear_cached_privileges`
@@ -7923,6 +8228,7 @@ pub static SECURITY_CLEAR_CACHED_PRIVILEGES: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `security.clear_cached_realms`
@@ -7943,6 +8249,7 @@ pub static SECURITY_CLEAR_CACHED_REALMS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `security.clear_cached_roles`
@@ -7960,6 +8267,7 @@ pub static SECURITY_CLEAR_CACHED_ROLES: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `security.clear_cached_service_tokens`
@@ -7986,6 +8294,7 @@ pub static SECURITY_CLEAR_CACHED_SERVICE_TOKENS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `security.create_api_key`
@@ -8005,6 +8314,7 @@ pub static SECURITY_CREATE_API_KEY: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::Returned,
 };
 
 /// `security.create_service_token`
@@ -8033,6 +8343,7 @@ pub static SECURITY_CREATE_SERVICE_TOKEN: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::Returned,
 };
 
 /// `security.delete_privileges`
@@ -8054,6 +8365,7 @@ pub static SECURITY_DELETE_PRIVILEGES: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `security.delete_role`
@@ -8074,6 +8386,7 @@ pub static SECURITY_DELETE_ROLE: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `security.delete_role_mapping`
@@ -8094,6 +8407,7 @@ pub static SECURITY_DELETE_ROLE_MAPPING: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `security.delete_service_token`
@@ -8121,6 +8435,7 @@ pub static SECURITY_DELETE_SERVICE_TOKEN: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `security.delete_user`
@@ -8141,6 +8456,7 @@ pub static SECURITY_DELETE_USER: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `security.disable_user`
@@ -8161,6 +8477,7 @@ pub static SECURITY_DISABLE_USER: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `security.enable_user`
@@ -8181,6 +8498,7 @@ pub static SECURITY_ENABLE_USER: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `security.get_api_key`
@@ -8204,6 +8522,7 @@ pub static SECURITY_GET_API_KEY: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::InSettings,
 };
 
 /// `security.get_builtin_privileges`
@@ -8221,6 +8540,7 @@ pub static SECURITY_GET_BUILTIN_PRIVILEGES: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `security.get_privileges`
@@ -8245,6 +8565,7 @@ pub static SECURITY_GET_PRIVILEGES: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `security.get_role`
@@ -8265,6 +8586,7 @@ pub static SECURITY_GET_ROLE: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `security.get_role_mapping`
@@ -8285,6 +8607,7 @@ pub static SECURITY_GET_ROLE_MAPPING: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `security.get_service_accounts`
@@ -8309,6 +8632,7 @@ pub static SECURITY_GET_SERVICE_ACCOUNTS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `security.get_service_credentials`
@@ -8329,6 +8653,7 @@ pub static SECURITY_GET_SERVICE_CREDENTIALS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `security.get_token`
@@ -8346,6 +8671,7 @@ pub static SECURITY_GET_TOKEN: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::Returned,
 };
 
 /// `security.get_user`
@@ -8366,6 +8692,7 @@ pub static SECURITY_GET_USER: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::InSettings,
 };
 
 /// `security.get_user_privileges`
@@ -8383,6 +8710,7 @@ pub static SECURITY_GET_USER_PRIVILEGES: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `security.grant_api_key`
@@ -8402,6 +8730,7 @@ pub static SECURITY_GRANT_API_KEY: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::Returned,
 };
 
 /// `security.has_privileges`
@@ -8422,6 +8751,7 @@ pub static SECURITY_HAS_PRIVILEGES: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `security.invalidate_api_key`
@@ -8439,6 +8769,7 @@ pub static SECURITY_INVALIDATE_API_KEY: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `security.invalidate_token`
@@ -8456,6 +8787,7 @@ pub static SECURITY_INVALIDATE_TOKEN: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `security.put_privileges`
@@ -8475,6 +8807,7 @@ pub static SECURITY_PUT_PRIVILEGES: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `security.put_role`
@@ -8495,6 +8828,7 @@ pub static SECURITY_PUT_ROLE: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `security.put_role_mapping`
@@ -8515,6 +8849,7 @@ pub static SECURITY_PUT_ROLE_MAPPING: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `security.put_user`
@@ -8535,6 +8870,7 @@ pub static SECURITY_PUT_USER: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `security.query_api_keys`
@@ -8552,6 +8888,7 @@ pub static SECURITY_QUERY_API_KEYS: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::InSettings,
 };
 
 /// `security.saml_authenticate`
@@ -8569,6 +8906,7 @@ pub static SECURITY_SAML_AUTHENTICATE: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::Returned,
 };
 
 /// `security.saml_complete_logout`
@@ -8586,6 +8924,7 @@ pub static SECURITY_SAML_COMPLETE_LOGOUT: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `security.saml_invalidate`
@@ -8603,6 +8942,7 @@ pub static SECURITY_SAML_INVALIDATE: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `security.saml_logout`
@@ -8620,6 +8960,7 @@ pub static SECURITY_SAML_LOGOUT: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `security.saml_prepare_authentication`
@@ -8637,6 +8978,7 @@ pub static SECURITY_SAML_PREPARE_AUTHENTICATION: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `security.saml_service_provider_metadata`
@@ -8654,6 +8996,7 @@ pub static SECURITY_SAML_SERVICE_PROVIDER_METADATA: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `shutdown.delete_node`
@@ -8669,6 +9012,7 @@ pub static SHUTDOWN_DELETE_NODE: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `shutdown.get_node`
@@ -8687,6 +9031,7 @@ pub static SHUTDOWN_GET_NODE: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `shutdown.put_node`
@@ -8702,6 +9047,7 @@ pub static SHUTDOWN_PUT_NODE: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `slm.delete_lifecycle`
@@ -8719,6 +9065,7 @@ pub static SLM_DELETE_LIFECYCLE: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `slm.execute_lifecycle`
@@ -8736,6 +9083,7 @@ pub static SLM_EXECUTE_LIFECYCLE: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `slm.execute_retention`
@@ -8753,6 +9101,7 @@ pub static SLM_EXECUTE_RETENTION: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `slm.get_lifecycle`
@@ -8773,6 +9122,7 @@ pub static SLM_GET_LIFECYCLE: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::InSettings,
 };
 
 /// `slm.get_stats`
@@ -8790,6 +9140,7 @@ pub static SLM_GET_STATS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `slm.get_status`
@@ -8807,6 +9158,7 @@ pub static SLM_GET_STATUS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `slm.put_lifecycle`
@@ -8824,6 +9176,7 @@ pub static SLM_PUT_LIFECYCLE: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `slm.start`
@@ -8841,6 +9194,7 @@ pub static SLM_START: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `slm.stop`
@@ -8858,6 +9212,7 @@ pub static SLM_STOP: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `snapshot.cleanup_repository`
@@ -8879,6 +9234,7 @@ pub static SNAPSHOT_CLEANUP_REPOSITORY: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `snapshot.clone`
@@ -8903,6 +9259,7 @@ pub static SNAPSHOT_CLONE: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `snapshot.create`
@@ -8925,6 +9282,7 @@ pub static SNAPSHOT_CREATE: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `snapshot.create_repository`
@@ -8947,6 +9305,7 @@ pub static SNAPSHOT_CREATE_REPOSITORY: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `snapshot.delete`
@@ -8968,6 +9327,7 @@ pub static SNAPSHOT_DELETE: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `snapshot.delete_repository`
@@ -8989,6 +9349,7 @@ pub static SNAPSHOT_DELETE_REPOSITORY: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `snapshot.get`
@@ -9036,6 +9397,7 @@ pub static SNAPSHOT_GET: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::InSettings,
 };
 
 /// `snapshot.get_repository`
@@ -9060,6 +9422,7 @@ pub static SNAPSHOT_GET_REPOSITORY: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::InSettings,
 };
 
 /// `snapshot.repository_analyze`
@@ -9090,6 +9453,7 @@ pub static SNAPSHOT_REPOSITORY_ANALYZE: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `snapshot.restore`
@@ -9112,6 +9476,7 @@ pub static SNAPSHOT_RESTORE: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `snapshot.status`
@@ -9138,6 +9503,7 @@ pub static SNAPSHOT_STATUS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `snapshot.verify_repository`
@@ -9159,6 +9525,7 @@ pub static SNAPSHOT_VERIFY_REPOSITORY: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `sql.clear_cursor`
@@ -9176,6 +9543,7 @@ pub static SQL_CLEAR_CURSOR: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `sql.delete_async`
@@ -9193,6 +9561,7 @@ pub static SQL_DELETE_ASYNC: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `sql.get_async`
@@ -9216,6 +9585,7 @@ pub static SQL_GET_ASYNC: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `sql.get_async_status`
@@ -9233,6 +9603,7 @@ pub static SQL_GET_ASYNC_STATUS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `sql.query`
@@ -9250,6 +9621,7 @@ pub static SQL_QUERY: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `sql.translate`
@@ -9267,6 +9639,7 @@ pub static SQL_TRANSLATE: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `ssl.certificates`
@@ -9284,6 +9657,7 @@ pub static SSL_CERTIFICATES: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `tasks.cancel`
@@ -9310,6 +9684,7 @@ pub static TASKS_CANCEL: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `tasks.get`
@@ -9331,6 +9706,7 @@ pub static TASKS_GET: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::InSettings,
 };
 
 /// `tasks.list`
@@ -9356,6 +9732,7 @@ pub static TASKS_LIST: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::InSettings,
 };
 
 /// `terms_enum`
@@ -9373,6 +9750,7 @@ pub static TERMS_ENUM: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `termvectors`
@@ -9416,6 +9794,7 @@ pub static TERMVECTORS: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `text_structure.find_structure`
@@ -9452,6 +9831,7 @@ pub static TEXT_STRUCTURE_FIND_STRUCTURE: Endpoint = Endpoint {
     body: Some(BodyFormat::Lines),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `transform.delete_transform`
@@ -9473,6 +9853,7 @@ pub static TRANSFORM_DELETE_TRANSFORM: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `transform.get_transform`
@@ -9499,6 +9880,7 @@ pub static TRANSFORM_GET_TRANSFORM: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `transform.get_transform_stats`
@@ -9521,6 +9903,7 @@ pub static TRANSFORM_GET_TRANSFORM_STATS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `transform.preview_transform`
@@ -9544,6 +9927,7 @@ pub static TRANSFORM_PREVIEW_TRANSFORM: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `transform.put_transform`
@@ -9565,6 +9949,7 @@ pub static TRANSFORM_PUT_TRANSFORM: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `transform.start_transform`
@@ -9585,6 +9970,7 @@ pub static TRANSFORM_START_TRANSFORM: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `transform.stop_transform`
@@ -9609,6 +9995,7 @@ pub static TRANSFORM_STOP_TRANSFORM: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `transform.update_transform`
@@ -9630,6 +10017,7 @@ pub static TRANSFORM_UPDATE_TRANSFORM: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `transform.upgrade_transforms`
@@ -9650,6 +10038,7 @@ pub static TRANSFORM_UPGRADE_TRANSFORMS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `update`
@@ -9686,6 +10075,7 @@ pub static UPDATE: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: true,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `update_by_query`
@@ -9748,6 +10138,7 @@ pub static UPDATE_BY_QUERY: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `update_by_query_rethrottle`
@@ -9768,6 +10159,7 @@ pub static UPDATE_BY_QUERY_RETHROTTLE: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `watcher.ack_watch`
@@ -9791,6 +10183,7 @@ pub static WATCHER_ACK_WATCH: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `watcher.activate_watch`
@@ -9808,6 +10201,7 @@ pub static WATCHER_ACTIVATE_WATCH: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `watcher.deactivate_watch`
@@ -9825,6 +10219,7 @@ pub static WATCHER_DEACTIVATE_WATCH: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `watcher.delete_watch`
@@ -9842,6 +10237,7 @@ pub static WATCHER_DELETE_WATCH: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `watcher.execute_watch`
@@ -9865,6 +10261,7 @@ pub static WATCHER_EXECUTE_WATCH: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::Returned,
 };
 
 /// `watcher.get_watch`
@@ -9882,6 +10279,7 @@ pub static WATCHER_GET_WATCH: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::Returned,
 };
 
 /// `watcher.put_watch`
@@ -9905,6 +10303,7 @@ pub static WATCHER_PUT_WATCH: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `watcher.query_watches`
@@ -9922,6 +10321,7 @@ pub static WATCHER_QUERY_WATCHES: Endpoint = Endpoint {
     body: Some(BodyFormat::Json),
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::Returned,
 };
 
 /// `watcher.start`
@@ -9939,6 +10339,7 @@ pub static WATCHER_START: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `watcher.stats`
@@ -9962,6 +10363,7 @@ pub static WATCHER_STATS: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `watcher.stop`
@@ -9979,6 +10381,7 @@ pub static WATCHER_STOP: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `xpack.info`
@@ -9999,6 +10402,7 @@ pub static XPACK_INFO: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };
 
 /// `xpack.usage`
@@ -10016,4 +10420,5 @@ pub static XPACK_USAGE: Endpoint = Endpoint {
     body: None,
     body_required: false,
     reply: ReplyFormat::Json,
+    secrets: Secrets::None,
 };

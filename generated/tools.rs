@@ -382,6 +382,18 @@ pub static TOOLS: &[Tool] = &[
         output_schema: None,
     },
     Tool {
+        name: "call_api",
+        title: "Call any read API",
+        description: "Calls any API endpoint that only reads, for what no other tool covers. Give endpoint or path. It refuses writes. To find an endpoint and its parameters use find_api.",
+        set: &ADMIN,
+        effect: Effect::Read,
+        unguarded_effect: Effect::Read,
+        idempotent: true,
+        replaces: false,
+        input_schema: input_schema::<CallApiInput>,
+        output_schema: None,
+    },
+    Tool {
         name: "delete_index",
         title: "Delete an index",
         description: "Deletes one index and all its documents for good. It takes one exact name. To keep the index use delete_by_query.",
@@ -509,6 +521,7 @@ pub trait Handlers {
         &self,
         input: GetIndexSettingsInput,
     ) -> Pending<'_, Self::Outcome>;
+    fn call_api(&self, input: CallApiInput) -> Pending<'_, Self::Outcome>;
     fn delete_by_query(&self, input: DeleteByQueryInput) -> Pending<'_, Self::Outcome>;
     fn delete_index_template(
         &self,
@@ -656,6 +669,9 @@ pub fn start<'a, H: Handlers>(
                         serde_json::from_value::<ListTasksInput>(arguments)?.request(),
                         &LIST_TASKS_SHAPE,
                     )
+            }
+            "call_api" => {
+                handlers.call_api(serde_json::from_value::<CallApiInput>(arguments)?)
             }
             "delete_index" => {
                 handlers
@@ -1208,6 +1224,21 @@ static LIST_TASKS_SHAPE: Shape = Shape {
     note: None,
     mask_secrets: false,
 };
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+pub struct CallApiInput {
+    /// Such as cat.recovery
+    pub endpoint: Option<String>,
+    /// Such as /_cat/recovery?active_only
+    pub path: Option<String>,
+    /// Path parts and parameters, such as {"index":"logs","filter_path":"a.b"}
+    #[schemars(extend("x-aliases" = ["parameters"]))]
+    pub params: Option<Object>,
+    pub body: Option<Object>,
+    /// In place of body where it is NDJSON, as in msearch
+    #[schemars(extend("x-aliases" = ["body"]))]
+    pub lines: Option<Vec<Object>>,
+}
 
 #[derive(serde::Deserialize, schemars::JsonSchema)]
 pub struct DeleteIndexInput {

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use crate::effect::Effect;
-use crate::model::{Api, Endpoint, Kind, Place};
+use crate::model::{Api, Endpoint, Kind, Place, Secrets};
 use crate::toml_file::TomlFile;
 
 #[derive(Deserialize)]
@@ -38,6 +38,7 @@ struct EndpointFix {
     endpoints: Vec<Spanned<String>>,
     effect: Option<Effect>,
     moves_cursor: Option<bool>,
+    secrets: Option<Secrets>,
     body_required: Option<bool>,
 }
 
@@ -115,6 +116,7 @@ impl EndpointFix {
         let before = endpoint.clone();
         endpoint.classified = self.effect.or(endpoint.classified);
         endpoint.moves_cursor = self.moves_cursor.unwrap_or(endpoint.moves_cursor);
+        endpoint.secrets = self.secrets.unwrap_or(endpoint.secrets);
         endpoint.body_required = self.body_required.unwrap_or(endpoint.body_required);
         *endpoint != before
     }

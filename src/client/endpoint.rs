@@ -28,6 +28,8 @@ pub struct Endpoint {
     pub body_required: bool,
     /// What it answers with.
     pub reply: ReplyFormat,
+    /// Whether its reply can hold credentials.
+    pub secrets: Secrets,
 }
 
 impl Endpoint {
@@ -56,6 +58,17 @@ impl fmt::Display for Effect {
             Self::Destructive => "destructive",
         })
     }
+}
+
+/// Whether a reply can hold credentials, apart from those in the user's own documents.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Secrets {
+    /// None are known to be there.
+    None,
+    /// As the values of settings, whose names give them away.
+    InSettings,
+    /// As its purpose, or anywhere in free text.
+    Returned,
 }
 
 /// The HTTP methods that the spec uses.

@@ -19,7 +19,7 @@ mod values;
 mod variables;
 
 pub use builder::ClientBuilder;
-pub use endpoint::{BodyFormat, Effect, Endpoint, Kind, Method, Param, Place, ReplyFormat, Route};
+pub use endpoint::{BodyFormat, Effect, Endpoint, Kind, Method, Param, Place, ReplyFormat, Route, Secrets};
 pub use error::{ApiError, Cause, Error, Result};
 pub use input::{Input, Sending};
 pub use reply::Reply;

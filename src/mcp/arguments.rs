@@ -87,7 +87,7 @@ impl Signature {
     pub fn read(&self, given: Object) -> Result<Object, Failure> {
         let mut read = Object::new();
         for (name, value) in given {
-            let argument = self.find(&name)?;
+            let argument = self.find_for_list(&name, &value).map_or_else(|| self.find(&name), Ok)?;
             let is_blank = value
                 .as_str()
                 .is_some_and(|text| if argument.verbatim { text.is_empty() } else { text.trim().is_empty() });
@@ -112,6 +112,13 @@ impl Signature {
             }
         }
         Ok(read)
+    }
+
+    /// A schema gives each argument one type, so a list goes to the array argument that has the name as an alias.
+    fn find_for_list(&self, given: &str, value: &Value) -> Option<&Argument> {
+        let is_list = value.is_array() || value.as_str().is_some_and(|text| text.trim_start().starts_with('['));
+        let mut arrays = self.arguments.iter().filter(|argument| is_list && argument.kind == Type::Array);
+        arrays.find(|argument| argument.aliases.iter().any(|alias| alias == given))
     }
 
     fn find(&self, given: &str) -> Result<&Argument, Failure> {

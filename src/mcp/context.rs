@@ -7,8 +7,8 @@ use super::audit::Record;
 use super::caller::Caller;
 use super::failure::Failure;
 use super::fields::FieldCache;
-use super::guard;
-use crate::client::Effect;
+use super::{guard, secrets};
+use crate::client::{Effect, Secrets};
 use crate::{Client, Reply, Request};
 
 /// What one call may do and knows. Dropping the call's future cancels its requests.
@@ -34,7 +34,7 @@ impl<'a> Context<'a> {
     pub async fn send(&self, request: impl Into<Request>) -> Result<Reply, Failure> {
         let request = request.into();
         self.record.note(&request);
-        let request = guard::hide_credential_indices(request)?;
+        let request = guard::admit(self, request).await?;
         if guard::effect(&request) == Effect::Read {
             return Ok(self.client.send(request).await?);
         }
@@ -49,10 +49,15 @@ impl<'a> Context<'a> {
         Ok(self.send(request).await?.json()?)
     }
 
-    /// Sends a request whose reply has no fixed shape, or holds the user's documents.
+    /// Sends a request whose reply has no fixed shape, or holds the user's documents. Secrets in settings are masked.
     pub async fn datum(&self, request: impl Into<Request>) -> Result<Datum, Failure> {
-        let reply = self.send(request).await?;
-        Datum::parse(&reply.body)
-            .map_err(|problem| Failure::new(format!("the reply cannot be read as JSON: {problem}.")))
+        let request = request.into();
+        let has_settings = request.endpoint().secrets == Secrets::InSettings;
+        let mut datum = Datum::parse(&self.send(request).await?.body)
+            .map_err(|problem| Failure::new(format!("the reply cannot be read as JSON: {problem}.")))?;
+        if has_settings {
+            secrets::mask(&mut datum);
+        }
+        Ok(datum)
     }
 }

@@ -3,4 +3,5 @@
 mod fixtures;
 mod session;
 
+mod api;
 mod protocol;

@@ -13,7 +13,7 @@ pub fn module(api: &Api) -> TokenStream {
     quote! {
         #![doc = " Every endpoint as data: its paths, parameters and effect."]
 
-        use crate::client::{BodyFormat, Effect, Endpoint, Kind, Method::*, Param, Place::*, ReplyFormat, Route};
+        use crate::client::{BodyFormat, Effect, Endpoint, Kind, Method::*, Param, Place::*, ReplyFormat, Route, Secrets};
 
         #[doc = " All endpoints, sorted by name."]
         pub static ENDPOINTS: &[&Endpoint] = &[#(&#names),*];
@@ -36,7 +36,7 @@ fn endpoint(endpoint: &Endpoint) -> TokenStream {
     let since = option(endpoint.since.map(|minor| Literal::u8_unsuffixed(minor.0)));
     let (routes, params) = (endpoint.routes.iter().map(route), endpoint.params.iter().map(param));
     let body = option(endpoint.body.map(variant).map(|format| quote!(BodyFormat::#format)));
-    let reply = variant(endpoint.reply_format());
+    let (reply, secrets) = (variant(endpoint.reply_format()), variant(endpoint.secrets));
     quote! {
         #doc
         pub static #ident: Endpoint = Endpoint {
@@ -51,6 +51,7 @@ fn endpoint(endpoint: &Endpoint) -> TokenStream {
             body: #body,
             body_required: #body_required,
             reply: ReplyFormat::#reply,
+            secrets: Secrets::#secrets,
         };
     }
 }

@@ -42,6 +42,7 @@ impl Endpoint {
             stability: spec.stability.clone().filter(|stability| stability != "stable"),
             classified: effect::by_rule(name, spec),
             moves_cursor: false,
+            secrets: super::Secrets::None,
             since: None,
             params: params.into_values().collect(),
             routes: paths.iter().map(|(route, _)| route.clone()).collect(),

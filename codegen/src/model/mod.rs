@@ -24,6 +24,14 @@ pub struct Api {
     pub mistakes: Vec<Error>,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Secrets {
+    None,
+    InSettings,
+    Returned,
+}
+
 #[derive(Clone, PartialEq)]
 pub struct Endpoint {
     pub name: String,
@@ -33,6 +41,7 @@ pub struct Endpoint {
     pub stability: Option<String>,
     pub classified: Option<Effect>,
     pub moves_cursor: bool,
+    pub secrets: Secrets,
     /// The first 7.x minor that lists it. OpenSearch's own endpoints have none.
     pub since: Option<Minor>,
     /// Undeprecated ones first.

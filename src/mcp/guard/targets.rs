@@ -6,7 +6,8 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
-use super::{body, bulk_actions, without_credential_indices};
+use super::body::{self, bulk_actions, one_or_many, strings};
+use super::credential_indices;
 use crate::client::Place;
 use crate::mcp::answer::fold;
 use crate::mcp::context::Context;
@@ -24,8 +25,12 @@ pub async fn check(context: &Context<'_>, request: &Request) -> Result<(), Failu
         endpoint.params.iter().filter(|param| param.place == Place::Path && !matches!(param.name, "type" | "index"));
     for param in parts.filter(|param| param.name != "id" || endpoint.param("index").is_none()) {
         match request.argument(param.name) {
+            Some(name) if matches!(param.name, "alias" | "new_index" | "target") => check_index_name(name)?,
+            Some(name) if endpoint.name.ends_with("_alias") || endpoint.name.ends_with("_data_stream") => {
+                check_index_name(name)?
+            }
             Some(name) => check_name(name)?,
-            None if matches!(param.name, "task_id" | "job_id") => {
+            None if matches!(param.name, "task_id" | "job_id" | "forecast_id") => {
                 refuse!("without `{}` this would reach them all.", param.name)
             }
             None => {}
@@ -52,36 +57,42 @@ fn changed_indices(request: &Request) -> Result<BTreeSet<String>, Failure> {
             bulk_actions(request).map_err(Failure::new)?.iter().flat_map(|(_, metadata)| strings(&metadata["_index"])),
         ),
         "reindex" => {
-            let body = body(request)?;
-            if without_credential_indices(&strings(&body["source"]["index"]).join(","))?.is_some() {
-                refuse!("the source pattern reaches the indices that hold credentials. Name a narrower one.");
-            }
+            let body = body::json(request)?;
+            strings(&body["source"]["index"]).iter().try_for_each(|source| credential_indices::avoid(source))?;
             indices.extend(strings(&body["dest"]["index"]));
         }
         "indices.update_aliases" => {
-            let body = body(request)?;
-            for (verb, action) in
-                body["actions"].as_array().into_iter().flatten().filter_map(Value::as_object).flatten()
-            {
+            let body = body::json(request)?;
+            for (verb, action) in one_or_many(&body["actions"]).iter().filter_map(Value::as_object).flatten() {
                 let named = [strings(&action["index"]), strings(&action["indices"])].concat();
                 if verb == "remove_index" && named.len() != 1 {
                     refuse!("a `remove_index` action takes exactly one index. Nothing was changed.");
                 }
+                ["alias", "aliases"]
+                    .iter()
+                    .flat_map(|key| strings(&action[key]))
+                    .try_for_each(|name| check_alias(&name))?;
                 for name in named {
                     if verb == "remove_index" {
                         indices.insert(name);
-                    } else if is_system(&name) || without_credential_indices(&name)?.is_some() {
+                    } else if is_system(&name) || credential_indices::avoid(&name).is_err() {
                         refuse!("`{}` reaches system indices, whose aliases are never changed.", short(&name));
                     }
                 }
             }
         }
         "indices.put_index_template" | "indices.put_template" => {
-            if let Some(pattern) =
-                strings(&body(request)?["index_patterns"]).into_iter().find(|pattern| is_system(pattern))
-            {
+            let body = body::json(request)?;
+            // A legacy template may give its one pattern as `template`.
+            let mut patterns =
+                strings(&body["index_patterns"]).into_iter().chain(body["template"].as_str().map(str::to_owned));
+            if let Some(pattern) = patterns.find(|pattern| is_system(pattern)) {
                 refuse!("`{}` matches system indices, which are never changed.", short(&pattern));
             }
+        }
+        "indices.create" => {
+            let body = body::json(request)?;
+            body["aliases"].as_object().into_iter().flatten().try_for_each(|(name, _)| check_alias(name))?;
         }
         _ if indices.is_empty() && endpoint.param("index").is_some() => {
             refuse!("without `index` this would change every index.")
@@ -89,16 +100,6 @@ fn changed_indices(request: &Request) -> Result<BTreeSet<String>, Failure> {
         _ => {}
     }
     Ok(indices)
-}
-
-/// The names in a value as the cluster reads them: one scalar or an array of them.
-fn strings(value: &Value) -> Vec<String> {
-    match value {
-        Value::Null => Vec::new(),
-        Value::String(text) => vec![text.clone()],
-        Value::Array(items) => items.iter().flat_map(strings).collect(),
-        other => vec![other.to_string()],
-    }
 }
 
 pub fn check_name(name: &str) -> Result<(), Failure> {
@@ -123,8 +124,17 @@ fn check_index_name(name: &str) -> Result<(), Failure> {
     Ok(())
 }
 
+/// An alias with a system index's name would take that index's traffic.
+fn check_alias(name: &str) -> Result<(), Failure> {
+    if is_system(name) {
+        refuse!("`{}` is a name for system indices, whose aliases are never changed.", short(name));
+    }
+    Ok(())
+}
+
 /// A data stream's backing indices start with a dot too, and hold the user's own data.
 fn is_system(index: &str) -> bool {
+    let index = index.trim_start_matches(['<', '\\']);
     index.strip_prefix(".ds-").unwrap_or(index).starts_with('.')
 }
 

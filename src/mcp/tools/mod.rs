@@ -2,6 +2,7 @@
 
 mod admin;
 mod aliases;
+mod api;
 mod by_query;
 mod document;
 mod field_caps;
@@ -61,6 +62,7 @@ impl Handlers for Context<'_> {
         list_shards(ListShardsInput) => admin::shards::list,
         get_node_stats(GetNodeStatsInput) => admin::nodes::stats,
         get_index_settings(GetIndexSettingsInput) => admin::settings::of_indices,
+        call_api(CallApiInput) => api::call,
 
         delete_by_query(DeleteByQueryInput) => by_query::delete,
         delete_index_template(DeleteIndexTemplateInput) => templates::delete,

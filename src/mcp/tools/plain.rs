@@ -42,7 +42,7 @@ fn pick(datum: &Datum, picks: Picks) -> Datum {
 }
 
 /// The `cat` endpoints send every number as a string.
-fn type_cells(datum: &mut Datum) {
+pub fn type_cells(datum: &mut Datum) {
     match datum {
         Datum::List(rows) => rows.iter_mut().for_each(type_cells),
         Datum::Object(cells) => cells.iter_mut().for_each(|(_, cell)| type_cells(cell)),

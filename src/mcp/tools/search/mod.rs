@@ -1,6 +1,6 @@
 //! `search`.
 
-mod aggregations;
+pub mod aggregations;
 mod marks;
 mod paging;
 
@@ -85,7 +85,7 @@ async fn send(
 }
 
 /// Drops what says nothing.
-fn tidy_hit(hit: &mut Datum) {
+pub fn tidy_hit(hit: &mut Datum) {
     let Datum::Object(members) = hit else { return };
     members.retain(|(key, value)| !(value.is_null() || (key == "_type" && value.text() == "_doc")));
     for (_, groups) in members.iter_mut().filter(|(key, _)| key == "inner_hits") {

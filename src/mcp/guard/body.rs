@@ -1,0 +1,51 @@
+//! Reading a finished request's body as the cluster will. What can't be read can't be judged, and is refused.
+
+use serde_json::Value;
+
+use crate::Request;
+use crate::curated::Object;
+use crate::mcp::failure::Failure;
+
+pub fn json(request: &Request) -> Result<Value, Failure> {
+    parse(request.body().filter(|body| !body.is_empty()).unwrap_or(b"{}"))
+}
+
+pub fn lines(request: &Request) -> Result<Vec<Value>, Failure> {
+    let lines = request.body().unwrap_or_default().split(|byte| *byte == b'\n');
+    lines.filter(|line| !line.trim_ascii().is_empty()).map(parse).collect()
+}
+
+pub fn parse(json: &[u8]) -> Result<Value, Failure> {
+    serde_json::from_slice(json).map_err(|error| Failure::new(format!("the body is no valid JSON: {error}.")))
+}
+
+/// The action lines of a bulk body, split as the cluster splits them: each verb with its metadata.
+pub fn bulk_actions(request: &Request) -> Result<Vec<(String, Value)>, String> {
+    let mut lines = request.body().unwrap_or_default().split(|byte| *byte == b'\n');
+    let mut actions = Vec::new();
+    while let Some(line) = lines.find(|line| !line.trim_ascii().is_empty()) {
+        let action = serde_json::from_slice::<Object>(line).ok().filter(|action| action.len() == 1);
+        let (verb, metadata) =
+            action.and_then(|action| action.into_iter().next()).ok_or("a bulk action line can't be read")?;
+        if verb != "delete" {
+            lines.next();
+        }
+        actions.push((verb, metadata));
+    }
+    Ok(actions)
+}
+
+/// The cluster takes one value wherever it takes a list.
+pub fn one_or_many(value: &Value) -> &[Value] {
+    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
+}
+
+/// The names in a value as the cluster reads them: one scalar or an array of them.
+pub fn strings(value: &Value) -> Vec<String> {
+    match value {
+        Value::Null => Vec::new(),
+        Value::String(text) => vec![text.clone()],
+        Value::Array(items) => items.iter().flat_map(strings).collect(),
+        other => vec![other.to_string()],
+    }
+}

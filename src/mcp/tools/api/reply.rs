@@ -1,0 +1,129 @@
+//! Any endpoint's reply as an answer.
+
+use super::searches;
+use crate::Request;
+use crate::client::ReplyFormat;
+use crate::mcp::answer::{Answer, Datum, Part, counted, record};
+use crate::mcp::context::Context;
+use crate::mcp::failure::Failure;
+use crate::mcp::tools::{Outcome, plain};
+use crate::mcp::{partial, query};
+
+/// What shows that a reply is partial. No filter may hide it.
+const SIGNS: &str = "_shards,timed_out,terminated_early,_clusters,_nodes,node_failures,task_failures,is_partial,\
+    responses.error,responses._shards,responses.timed_out,response._shards,response.timed_out,docs.error";
+
+pub async fn fetch(context: &Context<'_>, request: Request) -> Outcome {
+    match request.endpoint().reply {
+        ReplyFormat::Empty => match context.send(request).await {
+            Err(failure) if failure.status() == Some(404) && !failure.is_missing_endpoint() => {
+                Ok(Answer::new().fact("exists", false))
+            }
+            reply => reply.map(|_| Answer::new().fact("exists", true)),
+        },
+        ReplyFormat::Json if request.argument("help") != Some("true") => json(context, request).await,
+        _ => {
+            let reply = context.send(request).await?;
+            let text = reply.text();
+            let lines = text.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" "));
+            let rows = lines.filter(|line| !line.is_empty()).map(|line| record! {"line" => line});
+            Ok(Answer::new().part(Part::lines("text", rows)).after_cut("Ask for fewer nodes or threads."))
+        }
+    }
+}
+
+async fn json(context: &Context<'_>, request: Request) -> Outcome {
+    let name = request.endpoint().name;
+    let is_cat = name.starts_with("cat.");
+    let filter = request.argument("filter_path");
+    let sent =
+        match filter.filter(|filter| name != "get_source" && filter.split(',').any(|path| !path.starts_with('-'))) {
+            Some(filter) => request.clone().with("filter_path", format!("{filter},{SIGNS}")),
+            None => request.clone(),
+        };
+    let (mut answer, mut reply) = match context.datum(sent).await {
+        Ok(reply) => (Answer::new(), reply),
+        Err(failure) => unsuccessful(failure)?,
+    };
+    let advice = advice(&reply, is_cat);
+    if name == "get_source" {
+        return Ok(answer.fact("_source", reply).after_cut(advice));
+    }
+    if is_cat {
+        plain::type_cells(&mut reply);
+    }
+
+    if filter.is_none() && searches::is_result(name, &reply) {
+        return Ok(answer.and(searches::answer(context, &request, reply).await).after_cut(advice));
+    }
+    answer = answer.notices(partial::notices(&reply)).notices(partial::notices(reply.at("response")));
+    answer = answer.notices(searches::of_several(context, &request, &mut reply).await).notices(unfinished(&reply));
+    let reached_nothing = reply.at("_shards.total").count() == Some(0);
+    for said in ["_shards", "_nodes"].into_iter().filter(|key| filter.is_none_or(|filter| !filter.contains(key))) {
+        reply.remove(said);
+    }
+    if filter.is_some_and(|filter| !filter.contains("timed_out")) {
+        reply.remove("timed_out");
+    }
+    let is_empty = reply.members().is_empty() && reply.items().is_empty();
+    let why_empty = match request.argument("index") {
+        Some(index) if reached_nothing => Some(query::no_index(context, index).await),
+        _ if !is_empty => None,
+        _ if filter.is_some() => Some("Nothing matches filter_path. Call without it to see the keys.".to_owned()),
+        _ => Some("The reply is empty: there are none, or none match the names given.".to_owned()),
+    };
+    Ok(answer.notices(why_empty).and(parts(reply)).after_cut(advice))
+}
+
+/// A missing document, or a wait that ran out, comes as an ordinary reply with an error's status.
+fn unsuccessful(failure: Failure) -> Result<(Answer, Datum), Failure> {
+    let plain = failure.api().filter(|error| error.cause.to_string().is_empty() && !failure.is_missing_endpoint());
+    let (notice, body) = match plain {
+        Some(error) if error.status == 404 => ("Not found.", &error.body),
+        Some(error) if error.status == 408 => ("The state that was awaited did not come in time.", &error.body),
+        _ => return Err(failure),
+    };
+    let Ok(mut reply) = Datum::parse(body) else { return Err(failure) };
+    crate::mcp::secrets::mask(&mut reply);
+    Ok((Answer::new().notice(notice), reply))
+}
+
+fn unfinished(reply: &Datum) -> Vec<String> {
+    let failed = reply.at("docs").items().iter().filter(|document| !document.at("error").is_null()).count();
+    let notices = [
+        reply
+            .at("is_partial")
+            .is_true()
+            .then(|| "Partial: the search is still running, or some of it failed.".to_owned()),
+        (failed > 0).then(|| format!("Partial: {} failed; see `error` in docs.", counted(failed, "document"))),
+    ];
+    notices.into_iter().flatten().collect()
+}
+
+/// Lists of objects become tables.
+pub fn parts(reply: Datum) -> Answer {
+    let part = |name: &str, value: Datum| match value {
+        Datum::List(rows) if rows.iter().all(|row| !row.members().is_empty()) && !rows.is_empty() => {
+            Part::table(name, rows)
+        }
+        value => Part::value(name, value),
+    };
+    match reply {
+        // An index may have the name under which JSON answers keep their notices.
+        Datum::Object(members) if members.iter().all(|(name, _)| name != "notices") => {
+            members.into_iter().fold(Answer::new(), |answer, (name, value)| answer.part(part(&name, value)))
+        }
+        Datum::List(_) => Answer::new().part(part("rows", reply)),
+        _ => Answer::new().fact("reply", reply),
+    }
+}
+
+fn advice(reply: &Datum, is_cat: bool) -> &'static str {
+    match reply.find("hits") {
+        _ if is_cat => "Narrow it with params: a name or pattern, h for the columns, s for the order, or filter_path.",
+        Some(_) => {
+            "Ask for a smaller size or fewer fields (_source), or set filter_path in params. The search tool pages."
+        }
+        None => "Set filter_path in params to get only some keys, such as nodes.*.jvm.mem or **.name.",
+    }
+}
