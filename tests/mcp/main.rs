@@ -3,5 +3,15 @@
 mod fixtures;
 mod session;
 
+mod answers;
 mod api;
+mod configuration;
+mod destructive;
+mod diagnostics;
+mod faults;
+mod listings;
 mod protocol;
+mod search;
+mod secured;
+mod writes;
+mod zeros;

@@ -1,0 +1,117 @@
+//! Every zero is explained.
+
+use serde_json::json;
+use testbed::targets;
+
+use crate::fixtures;
+use crate::session::{Session, assert_has};
+
+#[test]
+fn each_cause_of_an_empty_answer_is_named() {
+    for target in targets() {
+        let (logs, products) = (fixtures::logs(target), fixtures::products(target));
+        let empty = fixtures::index(target, "empty", json!({}), []);
+        let both = json!({"bool": {"filter": [{"term": {"sku": "P00001"}}, {"term": {"sku": "P00002"}}]}});
+        let cases = [
+            (&logs.replace("-*", "x-*"), json!({"match_all": {}}), "No index that you may read matches"),
+            (&empty, json!({"match_all": {}}), "holds no searchable documents"),
+            (&logs, json!({"term": {"log.levle": "error"}}), "`log.levle` does not exist. Did you mean `log.level`?"),
+            (
+                &logs,
+                json!({"query_string": {"query": "level:error"}}),
+                "`level` does not exist. Did you mean `log.level`?",
+            ),
+            (&logs, json!({"term": {"log.level.keyword": "error"}}), "Did you mean `log.level`?"),
+            (
+                &logs,
+                json!({"term": {"log.level": {"value": "ERROR"}}}),
+                r#"case-sensitive: it holds "error", not "ERROR""#,
+            ),
+            (
+                &logs,
+                json!({"query_string": {"query": "service.name:cart AND log.level:Error"}}),
+                r#"it holds "error", not "Error""#,
+            ),
+            (&logs, json!({"term": {"service": "cart"}}), "`service` is an object"),
+            (&logs, json!({"range": {"@timestamp": {"gte": "now-1h"}}}), "its values run from 2024-03-01T"),
+            (
+                &products,
+                json!({"term": {"name": "Red"}}),
+                "analysed text, so a term-level query meets single words, mostly in lower case. Use match, or `name.keyword`",
+            ),
+            (
+                &products,
+                json!({"match": {"reviews.stars": 5}}),
+                "lies in the nested field `reviews`: wrap it in a nested query",
+            ),
+            (
+                &products,
+                json!({"term": {"category": "spaceships"}}),
+                r#"No document matches {"term":{"category":"spaceships"}} even by itself"#,
+            ),
+            (&products, both, "no document meets them all"),
+        ];
+        let mut session = Session::start(target.url(), &[]);
+        for (index, query, explanation) in cases {
+            for (tool, zero) in [("search", "total: 0"), ("count", "count: 0")] {
+                let answer = session.ok(tool, json!({"index": index, "query": query}));
+                assert_has(&answer, &[explanation, zero]);
+                assert_eq!(answer.lines().count(), 2, "one cause, one notice:\n{answer}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_wrong_field_is_named_where_it_leaves_the_total_whole() {
+    for target in targets() {
+        let products = fixtures::products(target);
+        let mut session = Session::start(target.url(), &[]);
+        let mut search = |body| session.ok("search", json!({"index": products, "queryBody": body}));
+        assert_has(
+            &search(json!({"size": 0, "aggs": {"top": {"terms": {"field": "categry"}}}})),
+            &["Did you mean `category`?", "total: 60"],
+        );
+        assert_has(
+            &search(json!({"size": 0, "aggs": {"top": {"avg": {"field": "reviews.stars"}}}})),
+            &["nested aggregation"],
+        );
+        assert_has(
+            &search(json!({"size": 0, "query": {"bool": {"must_not": {"exists": {"field": "pirce"}}}}})),
+            &["Did you mean `price`?"],
+        );
+
+        let right = json!({"size": 0, "aggs": {"reviews": {"nested": {"path": "reviews"}, "aggs": {"stars": {"max": {"field": "reviews.stars"}}}}}});
+        assert!(!search(right).contains('!'));
+    }
+}
+
+#[test]
+fn an_index_that_is_not_there_is_told_from_an_empty_one() {
+    for target in targets() {
+        let products = fixtures::products(target);
+        let mut session = Session::start(target.url(), &[crate::session::ADMIN]);
+        let pattern = format!("{products}x*");
+        for tool in [
+            "list_indices",
+            "get_aliases",
+            "get_mappings",
+            "field_caps",
+            "list_shards",
+            "get_index_settings",
+            "get_index_stats",
+        ] {
+            assert_has(
+                &session.ok(tool, json!({"index": pattern})),
+                &["! No index that you may read matches", "Did you mean"],
+            );
+        }
+        assert_has(&session.ok("get_aliases", json!({"index": products})), &["has no alias"]);
+        for tool in ["get_mappings", "field_caps"] {
+            assert_has(
+                &session.ok(tool, json!({"index": products, "fields": "pirce"})),
+                &["No field matches `pirce`. Did you mean `price`?"],
+            );
+        }
+    }
+}
