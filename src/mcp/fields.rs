@@ -15,7 +15,8 @@ use crate::api;
 
 /// Long enough for a run of calls, and short enough that a new mapping is soon seen.
 const LIFETIME: Duration = Duration::from_secs(10);
-const MOST_REMEMBERED: usize = 256;
+/// Of index patterns, and of lists of names under each.
+const MOST_REMEMBERED: usize = 32;
 /// The cluster reads the names from the request line, which it limits to 4 KB.
 const MOST_NAME_BYTES: usize = 1000;
 
@@ -44,13 +45,15 @@ pub struct Capabilities {
 }
 
 #[derive(Default)]
-pub struct FieldCache(Mutex<HashMap<(String, String), Remembered>>);
+pub struct FieldCache(Mutex<HashMap<String, OfIndex>>);
 
-struct Remembered {
-    fields: Arc<Fields>,
+/// What is remembered under one index pattern.
+struct OfIndex {
     since: Instant,
-    /// How many shards a search reached while this was known.
+    /// How many shards a search of it reached.
     shards: Option<u64>,
+    /// The reply to each list of names.
+    fields: HashMap<String, Arc<Fields>>,
 }
 
 impl Field {
@@ -123,13 +126,30 @@ impl FieldCache {
         self.lock().clear();
     }
 
-    /// Forgets an index pattern once it reaches other shards: a new index may bring a new type.
+    /// Forgets an index pattern's fields once it reaches other shards: a new index may bring a new type.
     pub fn saw_shards(&self, index: &str, shards: u64) {
-        self.lock()
-            .retain(|(known, _), remembered| known != index || *remembered.shards.get_or_insert(shards) == shards);
+        self.with_index(index, |known| {
+            if known.shards.replace(shards).is_some_and(|before| before != shards) {
+                known.fields.clear();
+            }
+        });
     }
 
-    fn lock(&self) -> MutexGuard<'_, HashMap<(String, String), Remembered>> {
+    fn with_index<T>(&self, index: &str, work: impl FnOnce(&mut OfIndex) -> T) -> T {
+        let mut cache = self.lock();
+        if let Some(known) = cache.get_mut(index).filter(|known| known.since.elapsed() < LIFETIME) {
+            return work(known);
+        }
+        let has_room = cache.len() < MOST_REMEMBERED;
+        cache.retain(|_, known| has_room && known.since.elapsed() < LIFETIME);
+        work(cache.entry(index.to_owned()).or_insert(OfIndex {
+            since: Instant::now(),
+            shards: None,
+            fields: HashMap::new(),
+        }))
+    }
+
+    fn lock(&self) -> MutexGuard<'_, HashMap<String, OfIndex>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -150,18 +170,15 @@ impl Context<'_> {
         }
         let patterns =
             Some(patterns.join(",")).filter(|joined| joined.len() <= MOST_NAME_BYTES).unwrap_or_else(|| "*".to_owned());
-        let key = (index.to_owned(), patterns);
-        if let Some(remembered) =
-            self.field_cache.lock().get(&key).filter(|remembered| remembered.since.elapsed() < LIFETIME)
-        {
-            return Ok(remembered.fields.clone());
+        if let Some(fields) = self.field_cache.with_index(index, |known| known.fields.get(&patterns).cloned()) {
+            return Ok(fields);
         }
-        let fields = Arc::new(self.fields_now(index, &key.1).await?);
-        let mut cache = self.field_cache.lock();
-        cache.retain(|_, remembered| remembered.since.elapsed() < LIFETIME);
-        if cache.len() < MOST_REMEMBERED {
-            cache.insert(key, Remembered { fields: fields.clone(), since: Instant::now(), shards: None });
-        }
+        let fields = Arc::new(self.fields_now(index, &patterns).await?);
+        self.field_cache.with_index(index, |known| {
+            if known.fields.len() < MOST_REMEMBERED {
+                known.fields.insert(patterns, fields.clone());
+            }
+        });
         Ok(fields)
     }
 

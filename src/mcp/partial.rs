@@ -39,8 +39,8 @@ fn shards(reply: &Datum) -> Option<String> {
             reasons(failures)
         ));
     }
-    // A search asks one copy of each shard. Other calls count replicas too, and a write needs none.
-    match (absent, reply.find("_id"), reply.find("hits").or(reply.find("count"))) {
+    // A search, which alone can skip shards, asks one copy of each. Other calls count replicas too, and a write needs none.
+    match (absent, reply.find("_id"), shards.find("skipped")) {
         (0, ..) | (_, Some(_), _) => None,
         (_, _, Some(_)) => {
             Some(format!("Partial: {absent} of {total} shards are not available, so their documents are missing."))

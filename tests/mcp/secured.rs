@@ -41,7 +41,7 @@ fn the_right_to_search_is_enough_to_search() {
     fixtures::fill(cluster, "secret-plans", json!({}), [json!({"n": 1})]);
     let mut session = Session::start(&cluster.url_as(READER), &[]);
 
-    let body = json!({"query": {"match": {"name": "jacket"}}, "size": 1});
+    let body = json!({"query": {"match": {"name": "red jacket"}}, "size": 1});
     let first = session.ok("search", json!({"index": products, "queryBody": body}));
     assert_has(&first, &["<em>jacket</em>"]);
     assert_has(
