@@ -19,13 +19,18 @@ pub fn notices(reply: &Datum) -> Vec<String> {
     if let Some(skipped @ 1..) = reply.at("_clusters.skipped").count() {
         notices.push(format!("Partial: {} could not be reached.", counted(skipped, "remote cluster")));
     }
-    for (path, subject) in [("_nodes.failures", "node"), ("node_failures", "node"), ("task_failures", "task")] {
-        let failures = reply.at(path).items();
-        if !failures.is_empty() {
-            notices.push(format!("Partial: {} failed: {}.", counted(failures.len(), subject), reasons(failures)));
-        }
-    }
+    notices.extend(failed_nodes(reply).map(|failed| format!("Partial: {failed}.")));
     notices
+}
+
+/// The nodes or tasks that failed under a reply that reports success.
+pub fn failed_nodes(reply: &Datum) -> Option<String> {
+    [("_nodes.failures", "node"), ("node_failures", "node"), ("task_failures", "task")].into_iter().find_map(
+        |(path, subject)| {
+            let failures = Some(reply.at(path).items()).filter(|failures| !failures.is_empty())?;
+            Some(format!("{} failed: {}", counted(failures.len(), subject), reasons(failures)))
+        },
+    )
 }
 
 fn shards(reply: &Datum) -> Option<String> {

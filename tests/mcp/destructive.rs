@@ -151,6 +151,6 @@ fn a_running_task_is_listed_followed_and_cancelled() {
         assert_has(&session.ok("list_tasks", json!({"actions": "none*"})), &["No such task"]);
         assert_has(&session.ok("cancel_task", json!({"taskId": id})), &["get_task"]);
         assert_eq!(fact(&session.finish_task(&format!("taskId: {id}")), "state"), "cancelled");
-        assert_has(&session.error("cancel_task", json!({"taskId": id})), &["not cancelled"]);
+        assert_has(&session.error("cancel_task", json!({"taskId": id})), &["is not found"]);
     }
 }

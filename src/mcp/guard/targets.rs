@@ -38,7 +38,7 @@ pub async fn check(context: &Context<'_>, request: &Request) -> Result<(), Failu
     }
     for index in changed_indices(request)? {
         check_index_name(&index)?;
-        check_resolved(context, &index, USE_WRITE_INDEX.contains(&endpoint.name)).await?;
+        check_resolved(context, &index, endpoint.name).await?;
     }
     Ok(())
 }
@@ -46,7 +46,7 @@ pub async fn check(context: &Context<'_>, request: &Request) -> Result<(), Failu
 /// Checks an index before a tool reads from it in order to change it.
 pub async fn check_index(context: &Context<'_>, index: &str) -> Result<(), Failure> {
     check_index_name(index)?;
-    check_resolved(context, index, false).await
+    check_resolved(context, index, "delete_by_query").await
 }
 
 fn changed_indices(request: &Request) -> Result<BTreeSet<String>, Failure> {
@@ -139,9 +139,11 @@ fn is_system(index: &str) -> bool {
 }
 
 /// Looks behind an alias or data stream.
-async fn check_resolved(context: &Context<'_>, name: &str, uses_write_index: bool) -> Result<(), Failure> {
+async fn check_resolved(context: &Context<'_>, name: &str, endpoint: &str) -> Result<(), Failure> {
+    let uses_write_index = USE_WRITE_INDEX.contains(&endpoint);
     let indices = match resolve(context, name).await {
-        Err(failure) if failure.status() == Some(404) => return Ok(()),
+        // An update creates its index before it finds that there is no document.
+        Err(failure) if failure.status() == Some(404) && endpoint != "update" => return Ok(()),
         // Credentials that may only add documents can't look, and adding loses nothing.
         Err(failure) if failure.status() == Some(403) && uses_write_index => return Ok(()),
         indices => indices?,

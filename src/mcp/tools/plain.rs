@@ -2,13 +2,16 @@
 
 use super::Outcome;
 use crate::Request;
+use crate::client::Effect;
 use crate::curated::{Picks, Rows, Shape};
 use crate::mcp::answer::{Answer, Datum, Part};
 use crate::mcp::context::Context;
+use crate::mcp::failure::refuse;
 use crate::mcp::{partial, query, secrets};
 
 pub async fn run(context: &Context<'_>, request: Request, shape: &Shape) -> Outcome {
     let is_cat = request.endpoint().name.starts_with("cat.");
+    let is_change = request.endpoint().effect != Effect::Read;
     let index = request.argument("index").map(str::to_owned);
     let mut reply = match (context.datum(request).await, shape.not_found) {
         (Err(failure), Some(not_found)) if failure.status() == Some(404) && failure.missing_index().is_none() => {
@@ -16,6 +19,9 @@ pub async fn run(context: &Context<'_>, request: Request, shape: &Shape) -> Outc
         }
         (reply, _) => reply?,
     };
+    if let Some(reasons) = partial::failed_nodes(&reply).filter(|_| is_change) {
+        refuse!("{reasons}.");
+    }
     if shape.mask_secrets {
         secrets::mask(&mut reply);
     }
