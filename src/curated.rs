@@ -38,35 +38,35 @@ pub struct Tool {
 }
 
 /// Names for dotted paths in a reply.
-pub type Picks = &'static [(&'static str, &'static str)];
+pub type Picks<'a> = &'a [(&'a str, &'a str)];
 
 /// How a plain tool's reply becomes its answer.
 #[derive(Default)]
-pub struct Shape {
+pub struct Shape<'a> {
     /// With neither these nor `rows`, the whole reply is shown.
-    pub fields: Picks,
-    pub rows: Option<Rows>,
+    pub fields: Picks<'a>,
+    pub rows: Option<Rows<'a>>,
     /// How to ask for less, said after a cut.
-    pub narrow: Option<&'static str>,
+    pub narrow: Option<&'a str>,
     /// Said in place of an error when the thing asked for does not exist.
-    pub not_found: Option<&'static str>,
+    pub not_found: Option<&'a str>,
     /// Said after every success.
-    pub note: Option<&'static str>,
+    pub note: Option<&'a str>,
     pub mask_secrets: bool,
 }
 
 /// The table in a reply.
 #[derive(Default)]
-pub struct Rows {
+pub struct Rows<'a> {
     /// Where the rows are, if the reply is not the rows itself.
-    pub path: Option<&'static str>,
+    pub path: Option<&'a str>,
     /// The column for the keys, where the rows are an object.
-    pub key: Option<&'static str>,
+    pub key: Option<&'a str>,
     /// Without these, whole rows are shown.
-    pub columns: Picks,
-    pub sort: Option<&'static str>,
+    pub columns: Picks<'a>,
+    pub sort: Option<&'a str>,
     /// Said when there are no rows.
-    pub empty: Option<&'static str>,
+    pub empty: Option<&'a str>,
 }
 
 pub fn input_schema<T: schemars::JsonSchema>() -> Value {

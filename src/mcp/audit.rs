@@ -100,6 +100,7 @@ impl Outcome {
     pub fn of(failure: &Failure) -> Self {
         match failure {
             Failure::Refused(_) => Self::Refused,
+            Failure::Noted(failure, _) => Self::of(failure),
             _ if matches!(failure.status(), Some(401 | 403)) => Self::Denied,
             _ => Self::Error,
         }

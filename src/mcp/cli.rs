@@ -6,13 +6,16 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use clap::{Parser, Subcommand};
+use tokio::runtime::Builder;
 
+use super::arguments::Signature;
 use super::audit::AuditLog;
 use super::config::Config;
 use super::gates::Gates;
 use super::menu::Menu;
+use super::skills::Library;
 use super::toolbox::Toolbox;
-use super::{server, stdio};
+use super::{http, server, stdio};
 use crate::client::Variables;
 
 type Fallible<T> = Result<T, Box<dyn std::error::Error>>;
@@ -22,6 +25,8 @@ const EXAMPLES: &str = r#"Examples:
   es7-mcp tools                                         list the tools that are on
   es7-mcp --env-file prod.env call list_indices
   es7-mcp call count '{"index": "logs-*"}'
+  es7-mcp http --listen 127.0.0.1:8080                  serve a team, each with their own credentials
+  es7-mcp skills check ./skills
 
 It is configured by variables: ES_HOST, then ES_API_KEY or ES_USERNAME and ES_PASSWORD.
 ES_READ_ONLY, ES_ADMIN_TOOLS and ES_ALLOW_DESTRUCTIVE choose the tools."#;
@@ -53,6 +58,21 @@ enum Command {
         #[arg(default_value = "{}")]
         arguments: String,
     },
+    /// Serve many callers over Streamable HTTP, at /mcp
+    Http(http::Options),
+    /// Work with skill files
+    #[command(subcommand)]
+    Skills(SkillsCommand),
+}
+
+#[derive(Subcommand)]
+enum SkillsCommand {
+    /// Check skills without a cluster; the exit code is 1 if any is broken
+    Check {
+        /// Folders or files, or the word builtin
+        #[arg(required = true, value_name = "DIR")]
+        places: Vec<String>,
+    },
 }
 
 /// Runs `es7-mcp`. The exit code is 1 when a tool reports an error, and 2 when the program cannot run.
@@ -75,7 +95,12 @@ fn run(cli: Cli) -> Fallible<ExitCode> {
     start_logging(&variables)?;
     match cli.command {
         None => serve(toolbox(&variables, AuditLog::Off)?),
-        Some(Command::Tools { json }) => list(&Menu::new(&Gates::read(&variables)?), json),
+        Some(Command::Tools { json }) => {
+            let library = Library::read(&variables)?;
+            list(&Menu::new(&Gates::read(&variables, &library)?, &library), json)
+        }
+        Some(Command::Http(options)) => serve_http(toolbox(&variables, AuditLog::Stderr)?, options),
+        Some(Command::Skills(SkillsCommand::Check { places })) => check_skills(&places),
         Some(Command::Call { tool, arguments }) => call(&*toolbox(&variables, AuditLog::Off)?, &tool, arguments),
     }
 }
@@ -99,8 +124,28 @@ fn serve(toolbox: Arc<Toolbox>) -> Fallible<ExitCode> {
     // A host may have closed stderr, and that is no reason to stop.
     let _ =
         writeln!(io::stderr(), "es7-mcp: serving {} with {} tools", toolbox.title(), toolbox.menu().entries().len());
+    toolbox.follow_skills();
     block_on(async { server::serve(toolbox, stdio::open()?).await })??;
     Ok(ExitCode::SUCCESS)
+}
+
+fn serve_http(toolbox: Arc<Toolbox>, options: http::Options) -> Fallible<ExitCode> {
+    toolbox.follow_skills();
+    run_on(Builder::new_multi_thread(), http::serve(toolbox, options))??;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn check_skills(places: &[String]) -> Fallible<ExitCode> {
+    let Library { skills, problems, .. } = Library::open(places.iter().map(String::as_str))?;
+    if skills.is_empty() && problems.is_empty() {
+        return Err(format!("{} holds no .toml file", places.join(", ")).into());
+    }
+    for skill in skills {
+        let signature = Signature::new(skill.input_schema());
+        writeln!(io::stdout(), "{}({signature}) {}: {}", skill.name, skill.version, skill.effect)?;
+    }
+    problems.iter().try_for_each(|problem| writeln!(io::stderr(), "{problem}"))?;
+    Ok(if problems.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 fn list(menu: &Menu, as_json: bool) -> Fallible<ExitCode> {
@@ -127,7 +172,11 @@ fn call(toolbox: &Toolbox, tool: &str, arguments: String) -> Fallible<ExitCode> 
 
 /// One thread serves: calls spend their time waiting for the cluster.
 fn block_on<T>(work: impl Future<Output = T>) -> io::Result<T> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    run_on(Builder::new_current_thread(), work)
+}
+
+fn run_on<T>(mut builder: Builder, work: impl Future<Output = T>) -> io::Result<T> {
+    let runtime = builder.enable_all().build()?;
     let output = runtime.block_on(work);
     // A blocked read of stdin or of the resolver must not hold up the exit.
     runtime.shutdown_background();

@@ -2,6 +2,7 @@
 
 use super::answer::Format;
 use super::gates::Gates;
+use super::skills::Library;
 use crate::client::Variables;
 use crate::{Client, ClientBuilder, Result};
 
@@ -11,6 +12,8 @@ const DEFAULT_MAX_REPLY_BYTES: usize = 64 * 1024 * 1024;
 pub struct Config {
     pub client: Client,
     pub gates: Gates,
+    /// The skills as they were at the start.
+    pub library: Library,
     pub label: Option<String>,
     pub format: Format,
     /// The most bytes that one answer takes.
@@ -28,9 +31,11 @@ impl Config {
                 _ => return Err(output.invalid(format!("{:?} is not text or json", output.value))),
             },
         };
+        let library = Library::read(variables)?;
         Ok(Self {
             client: ClientBuilder::from_variables(variables)?.max_reply_bytes(max_reply_bytes).build()?,
-            gates: Gates::read(variables)?,
+            gates: Gates::read(variables, &library)?,
+            library,
             label: variables.get("ES_INSTANCE_LABEL")?.map(|label| label.value.trim().to_owned()),
             format,
             budget: variables.number("ES_MAX_RESULT_BYTES", 1)?.unwrap_or(DEFAULT_BUDGET),

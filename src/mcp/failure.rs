@@ -15,6 +15,8 @@ pub enum Failure {
     /// This server would not or could not do it.
     Refused(String),
     Client(Error),
+    /// Another failure, and a sentence on where it happened.
+    Noted(Box<Failure>, String),
 }
 
 /// Returns a [`Failure::Refused`] with a formatted message.
@@ -30,10 +32,14 @@ impl Failure {
         Self::Refused(message.into())
     }
 
+    pub fn noting(self, note: String) -> Self {
+        Self::Noted(self.into(), note)
+    }
+
     pub fn api(&self) -> Option<&ApiError> {
         match self {
             Self::Client(error) => error.api(),
-            Self::Refused(_) => None,
+            Self::Refused(_) | Self::Noted(..) => None,
         }
     }
 
@@ -65,6 +71,7 @@ impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let error = match self {
             Self::Refused(message) => return f.write_str(message),
+            Self::Noted(failure, note) => return write!(f, "{failure} {note}"),
             Self::Client(error) => error,
         };
         match error.api() {

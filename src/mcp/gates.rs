@@ -1,6 +1,7 @@
 //! Which tools are on, and the worst that any call may do.
 
 use super::names;
+use super::skills::{Library, Skill};
 use crate::Result;
 use crate::client::{Effect, Variables};
 use crate::curated::{Set, Tool};
@@ -13,7 +14,7 @@ pub struct Gates {
 }
 
 impl Gates {
-    pub fn read(variables: &Variables) -> Result<Self> {
+    pub fn read(variables: &Variables, library: &Library) -> Result<Self> {
         // A switch that can't be read stays off, which is safe. For ES_READ_ONLY it would not be.
         let is_on = |switch: &&str| {
             variables
@@ -21,14 +22,14 @@ impl Gates {
                 .inspect_err(|error| tracing::warn!("{error}, so it is off"))
                 .is_ok_and(|on| on == Some(true))
         };
+        let known = || TOOLS.iter().map(|tool| tool.name).chain(library.skills.iter().map(|skill| skill.name.as_str()));
         let mut disabled_tools = Vec::new();
         if let Some(list) = variables.get("ES_DISABLE_TOOLS")? {
             for name in list.value.split(',').map(str::trim).filter(|name| !name.is_empty()) {
-                if !TOOLS.iter().any(|tool| tool.name == name) {
-                    return Err(list.invalid(format!(
-                        "no tool is named `{name}`.{}",
-                        names::did_you_mean(name, TOOLS.iter().map(|tool| tool.name))
-                    )));
+                if !known().any(|known| known == name) {
+                    return Err(
+                        list.invalid(format!("no tool is named `{name}`.{}", names::did_you_mean(name, known())))
+                    );
                 }
                 disabled_tools.push(name.to_owned());
             }
@@ -53,7 +54,18 @@ impl Gates {
     }
 
     pub fn why_tool_is_off(&self, tool: &Tool) -> Option<String> {
-        let is_disabled = self.disabled_tools.iter().any(|name| name == tool.name);
-        self.why_set_is_off(tool.set).or_else(|| is_disabled.then(|| "ES_DISABLE_TOOLS names it".to_owned()))
+        self.why_set_is_off(tool.set).or_else(|| self.why_disabled(tool.name))
+    }
+
+    /// A skill needs a set that is on and may do as much.
+    pub fn why_skill_is_off(&self, skill: &Skill) -> Option<String> {
+        if skill.effect <= self.ceiling() {
+            return self.why_disabled(&skill.name);
+        }
+        SETS.iter().filter(|set| set.effect >= skill.effect).find_map(|set| self.why_set_is_off(set))
+    }
+
+    fn why_disabled(&self, name: &str) -> Option<String> {
+        self.disabled_tools.iter().any(|disabled| disabled == name).then(|| "ES_DISABLE_TOOLS names it".to_owned())
     }
 }

@@ -5,11 +5,16 @@ use std::sync::Arc;
 
 use super::arguments::Signature;
 use super::gates::Gates;
+use super::skills::{Library, Skill};
 use crate::client::Effect;
 use crate::curated::{Object, Tool};
 use crate::tools::TOOLS;
 
-pub struct Menu(Vec<Entry>);
+pub struct Menu {
+    entries: Vec<Entry>,
+    /// Every skill, whether it is on or not.
+    skills: Vec<Arc<Skill>>,
+}
 
 /// A tool as an assistant sees it.
 pub struct Entry {
@@ -27,10 +32,11 @@ pub struct Entry {
 /// What runs when a tool is called.
 pub enum Work {
     Curated(&'static Tool),
+    Skill(Arc<Skill>),
 }
 
 impl Menu {
-    pub fn new(gates: &Gates) -> Self {
+    pub fn new(gates: &Gates, library: &Library) -> Self {
         let may_destroy = gates.ceiling() == Effect::Destructive;
         let entry = |tool: &'static Tool| Entry {
             name: tool.name.into(),
@@ -42,11 +48,40 @@ impl Menu {
             idempotent: tool.idempotent,
             work: Work::Curated(tool),
         };
-        Self(TOOLS.iter().filter(|tool| gates.why_tool_is_off(tool).is_none()).map(entry).collect())
+        let tools = TOOLS.iter().filter(|tool| gates.why_tool_is_off(tool).is_none()).map(entry);
+        let skills = library.skills.iter().filter(|skill| gates.why_skill_is_off(skill).is_none()).map(Entry::of_skill);
+        Self { entries: tools.chain(skills).collect(), skills: library.skills.clone() }
+    }
+
+    /// Why a tool or skill that exists is not on the menu.
+    pub fn why_off(&self, name: &str, gates: &Gates) -> Option<String> {
+        match self.skills.iter().find(|skill| skill.name == name) {
+            Some(skill) => gates.why_skill_is_off(skill),
+            None => gates.why_tool_is_off(TOOLS.iter().find(|tool| tool.name == name)?),
+        }
     }
 
     pub fn entries(&self) -> &[Entry] {
-        &self.0
+        &self.entries
+    }
+}
+
+impl Entry {
+    fn of_skill(skill: &Arc<Skill>) -> Self {
+        Self {
+            name: skill.name.clone().into(),
+            title: skill.title.clone().into(),
+            description: skill.full_description().into(),
+            signature: Signature::new(skill.input_schema()),
+            output_schema: None,
+            effect: skill.effect,
+            idempotent: skill.effect == Effect::Read,
+            work: Work::Skill(skill.clone()),
+        }
+    }
+
+    pub fn skill(&self) -> Option<&Skill> {
+        if let Work::Skill(skill) = &self.work { Some(skill) } else { None }
     }
 }
 
@@ -55,6 +90,7 @@ impl Work {
     pub fn worst_effect(&self) -> Effect {
         match self {
             Self::Curated(tool) => tool.unguarded_effect,
+            Self::Skill(skill) => skill.effect,
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The way of one call from its name to its rendered answer.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde_json::Value;
 use tokio::sync::watch;
@@ -12,14 +13,20 @@ use super::config::Config;
 use super::context::Context;
 use super::failure::{Failure, refuse};
 use super::menu::{Entry, Menu, Work};
+use super::skills::Rights;
 use super::{names, query};
+use crate::client::Effect;
 use crate::curated::Object;
-use crate::tools::{self, SETS, TOOLS};
+use crate::tools::{self, SETS};
 
 const HOW_TO_READ: &str = "Lines that start with ! are notices: read them before trusting the rest. \
     A table has one header, then a row a line with cells separated by spaces; - is a missing value, \
     `all:` gives what every row shares, and `legend:` the value that a cell such as $1 stands for. \
     a{1..3} stands for a1, a2 and a3, and a.{b c} for a.b and a.c.";
+
+/// Asking works on every kind of file system, where being told does not.
+const LOOK_AT_SKILLS_EVERY: Duration = Duration::from_secs(1);
+const RIGHTS_PATIENCE: Duration = Duration::from_secs(5);
 
 pub struct Toolbox {
     config: Config,
@@ -36,12 +43,48 @@ pub struct Success {
 
 impl Toolbox {
     pub fn new(config: Config, audit: AuditLog) -> Self {
-        Self { menu: watch::Sender::new(Menu::new(&config.gates).into()), config, audit }
+        Self { menu: watch::Sender::new(Menu::new(&config.gates, &config.library).into()), config, audit }
     }
 
     /// The tools as they are now.
     pub fn menu(&self) -> Arc<Menu> {
         self.menu.borrow().clone()
+    }
+
+    pub fn menu_can_change(&self) -> bool {
+        self.config.library.can_change()
+    }
+
+    pub fn menu_changes(&self) -> watch::Receiver<Arc<Menu>> {
+        self.menu.subscribe()
+    }
+
+    /// Keeps the menu in step with the folders of skills, if there are any.
+    pub fn follow_skills(self: &Arc<Self>) {
+        if !self.menu_can_change() {
+            return;
+        }
+        let (toolbox, mut library) = (self.clone(), self.config.library.clone());
+        std::thread::spawn(move || {
+            loop {
+                std::thread::sleep(LOOK_AT_SKILLS_EVERY);
+                if library.refresh() {
+                    toolbox.menu.send_replace(Menu::new(&toolbox.config.gates, &library).into());
+                }
+            }
+        });
+    }
+
+    /// What the cluster says of a caller's right to the skills on a menu.
+    pub async fn rights(&self, caller: &Caller, menu: &Menu) -> Rights {
+        let skills: Vec<_> = menu.entries().iter().filter_map(Entry::skill).collect();
+        let record = AuditLog::Off.begin(&caller.name, None);
+        let context = Context::new(caller, &record, Effect::Read);
+        tokio::time::timeout(RIGHTS_PATIENCE, Rights::ask(&context, &skills)).await.unwrap_or_default()
+    }
+
+    pub fn audit(&self) -> &AuditLog {
+        &self.audit
     }
 
     /// Whoever started the server, with the credentials that it was given.
@@ -88,7 +131,7 @@ impl Toolbox {
         if let Some(entry) = menu.entries().iter().find(|entry| entry.name == name) {
             return Ok(entry);
         }
-        match TOOLS.iter().find(|tool| tool.name == name).and_then(|tool| self.config.gates.why_tool_is_off(tool)) {
+        match menu.why_off(name, &self.config.gates) {
             Some(reason) => refuse!("`{name}` is off on this server: {reason}."),
             None => refuse!(
                 "no tool is named `{}`.{}",
@@ -111,6 +154,7 @@ impl Toolbox {
             Work::Curated(tool) => {
                 tools::start(&context, tool, arguments.into()).map_err(|error| Failure::new(error.to_string()))?
             }
+            Work::Skill(skill) => Box::pin(skill.run(&context, arguments)),
         };
         match started.await {
             Err(failure) => match failure.missing_index() {

@@ -101,6 +101,17 @@ impl Answer {
         self
     }
 
+    /// Marks every notice and part as belonging to one section of a larger answer.
+    pub fn under(mut self, section: &str) -> Self {
+        self.notices.iter_mut().for_each(|notice| *notice = format!("{section}: {notice}"));
+        self.parts.iter_mut().for_each(|part| part.name = format!("{section}.{}", part.name).into());
+        self
+    }
+
+    pub fn only_notices(self) -> Self {
+        Self::new().notices(self.notices)
+    }
+
     /// Appends another answer's notices and parts.
     pub fn and(mut self, other: Self) -> Self {
         self.parts.extend(other.parts);

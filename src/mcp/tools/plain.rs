@@ -2,36 +2,48 @@
 
 use super::Outcome;
 use crate::Request;
-use crate::client::Effect;
+use crate::client::{Effect, Endpoint};
 use crate::curated::{Picks, Rows, Shape};
 use crate::mcp::answer::{Answer, Datum, Part};
 use crate::mcp::context::Context;
-use crate::mcp::failure::refuse;
+use crate::mcp::failure::{Failure, refuse};
 use crate::mcp::{partial, query, secrets};
 
-pub async fn run(context: &Context<'_>, request: Request, shape: &Shape) -> Outcome {
-    let is_cat = request.endpoint().name.starts_with("cat.");
-    let is_change = request.endpoint().effect != Effect::Read;
-    let index = request.argument("index").map(str::to_owned);
-    let mut reply = match (context.datum(request).await, shape.not_found) {
-        (Err(failure), Some(not_found)) if failure.status() == Some(404) && failure.missing_index().is_none() => {
-            return Ok(Answer::new().notice(not_found).fact("found", false));
-        }
-        (reply, _) => reply?,
+pub async fn run(context: &Context<'_>, request: Request, shape: &Shape<'_>) -> Outcome {
+    let (endpoint, index) = (request.endpoint(), request.argument("index").map(str::to_owned));
+    let reply = match context.datum(request).await {
+        Err(failure) => return not_found(&failure, shape.not_found).ok_or(failure),
+        Ok(reply) => reply,
     };
-    if let Some(reasons) = partial::failed_nodes(&reply).filter(|_| is_change) {
+    show(context, endpoint, index.as_deref(), reply, shape).await
+}
+
+/// The answer in place of an error, where the thing asked for does not exist and a shape has words for that.
+pub fn not_found(failure: &Failure, words: Option<&str>) -> Option<Answer> {
+    let words = words.filter(|_| failure.status() == Some(404) && failure.missing_index().is_none())?;
+    Some(Answer::new().notice(words).fact("found", false))
+}
+
+pub async fn show(
+    context: &Context<'_>,
+    endpoint: &Endpoint,
+    index: Option<&str>,
+    mut reply: Datum,
+    shape: &Shape<'_>,
+) -> Outcome {
+    if let Some(reasons) = partial::failed_nodes(&reply).filter(|_| endpoint.effect != Effect::Read) {
         refuse!("{reasons}.");
     }
     if shape.mask_secrets {
         secrets::mask(&mut reply);
     }
-    if is_cat {
+    if endpoint.name.starts_with("cat.") {
         type_cells(&mut reply);
     }
 
     let mut answer = Answer::new().notices(partial::notices(&reply)).notices(shape.note);
     if let Some(index) = index.filter(|_| reply.at("_shards.total").count() == Some(0) && reply.find("_id").is_none()) {
-        answer = answer.notice(query::no_index(context, &index).await);
+        answer = answer.notice(query::no_index(context, index).await);
     }
     if let Some(narrow) = shape.narrow {
         answer = answer.after_cut(narrow);

@@ -29,34 +29,60 @@ pub async fn run(context: &Context<'_>, input: SearchInput) -> Outcome {
 
     let highlight =
         if pager.size == 0 || body.contains_key("highlight") { None } else { marks::request(&inspection).await };
-    let (mut reply, is_marked) = send(context, index, body, highlight).await?;
-    let mut hits = reply.remove("hits");
-    if hits.is_null() {
-        refuse!("the reply has no hits. Check that ES_HOST names Elasticsearch itself.");
+    let (reply, is_marked) = send(context, index, body, highlight).await?;
+    let mut found = Found::read(&inspection, reply).await?;
+    let pages = pager.read(&mut found.hits, found.total.filter(|_| !found.is_lower_bound));
+    if is_marked {
+        marks::apply(context, index, &mut found.hits).await;
     }
-    let mut rows = hits.remove("hits").into_items();
-    let total = hits.at("total.value").count();
-    let mut answer = Answer::new().notices(inspection.notices(&reply, total.unwrap_or(rows.len().max(1) as u64)).await);
-    let is_lower_bound = hits.at("total.relation").text() == "gte";
-    if is_lower_bound {
-        answer = answer.notice("The total is a lower bound. Leave out track_total_hits for the exact one.");
+    found.notices.extend(pages.notices());
+    let answer = found.answer(|hits| hits.sequel(move |shown| pages.after(shown)));
+    Ok(answer.after_cut("Ask for fewer fields (_source) or buckets. get_document with field reads a value whole."))
+}
+
+/// Shows the reply to a search that was written elsewhere, and has no further pages.
+pub async fn show(inspection: &Inspection<'_>, reply: Datum) -> Outcome {
+    let mut found = Found::read(inspection, reply).await?;
+    // Sort values repeat the source, where there is one.
+    found.hits.iter_mut().filter(|hit| hit.find("_source").is_some()).for_each(|hit| drop(hit.remove("sort")));
+    Ok(found.answer(|hits| hits))
+}
+
+/// A reply, taken apart.
+struct Found {
+    notices: Vec<String>,
+    hits: Vec<Datum>,
+    total: Option<u64>,
+    is_lower_bound: bool,
+    rest: Datum,
+}
+
+impl Found {
+    async fn read(inspection: &Inspection<'_>, mut reply: Datum) -> Result<Self, Failure> {
+        let mut section = reply.remove("hits");
+        if section.is_null() {
+            refuse!("the reply has no hits. Check that ES_HOST names Elasticsearch itself.");
+        }
+        let (hits, total) = (section.remove("hits").into_items(), section.at("total.value").count());
+        let mut notices = inspection.notices(&reply, total.unwrap_or(hits.len().max(1) as u64)).await;
+        let is_lower_bound = section.at("total.relation").text() == "gte";
+        if is_lower_bound {
+            notices.push("The total is a lower bound. Leave out track_total_hits for the exact one.".to_owned());
+        }
+        Ok(Self { notices, hits, total, is_lower_bound, rest: reply })
     }
 
-    let pages = pager.read(&mut rows, total.filter(|_| !is_lower_bound));
-    if is_marked {
-        marks::apply(context, index, &mut rows).await;
+    fn answer(self, paged: impl FnOnce(Part) -> Part) -> Answer {
+        let Self { notices, mut hits, total, is_lower_bound, mut rest } = self;
+        hits.iter_mut().for_each(tidy_hit);
+        let mut answer =
+            Answer::new().notices(notices).fact(if is_lower_bound { "total_at_least" } else { "total" }, total);
+        answer = answer.and(aggregations::tables(rest.at("aggregations"), total != Some(0)));
+        if !hits.is_empty() {
+            answer = answer.part(paged(Part::table("hits", hits)));
+        }
+        ["suggest", "profile", "pit_id"].into_iter().fold(answer, |answer, name| answer.fact(name, rest.remove(name)))
     }
-    rows.iter_mut().for_each(tidy_hit);
-    answer = answer.notices(pages.notices()).fact(if is_lower_bound { "total_at_least" } else { "total" }, total);
-    answer = answer.and(aggregations::tables(reply.at("aggregations"), total != Some(0)));
-    if !rows.is_empty() {
-        answer = answer.part(Part::table("hits", rows).sequel(move |shown| pages.after(shown)));
-    }
-    Ok(answer
-        .fact("suggest", reply.remove("suggest"))
-        .fact("profile", reply.remove("profile"))
-        .fact("pit_id", reply.remove("pit_id"))
-        .after_cut("Ask for fewer fields (_source) or buckets. get_document with field reads a value whole."))
 }
 
 /// Marking must never fail a search, so one that fails with it is sent again without.

@@ -1,0 +1,199 @@
+//! Running a skill's steps in order, and joining their answers.
+
+use std::collections::HashMap;
+
+use serde_json::Value;
+
+use super::Skill;
+use super::fill::Filler;
+use super::format::{self, ShapeKind};
+use super::step::Step;
+use super::template::{Slot, Source, scalar_value};
+use crate::Request;
+use crate::client::{Effect, ReplyFormat};
+use crate::curated::{Object, Rows, Shape};
+use crate::mcp::answer::{Answer, Datum, record};
+use crate::mcp::context::Context;
+use crate::mcp::failure::{Failure, refuse};
+use crate::mcp::partial;
+use crate::mcp::query::Inspection;
+use crate::mcp::tools::{Outcome, plain, search};
+
+const AFTER_CUT: &str = "Call it with arguments that ask for less.";
+
+struct Run<'a> {
+    context: &'a Context<'a>,
+    arguments: Object,
+    /// The reply of each step that ran, by its id.
+    replies: HashMap<&'a str, Datum>,
+    /// The steps that have changed the cluster.
+    changes: Vec<&'a str>,
+    /// A reply so far covered less than was asked for.
+    is_partial: bool,
+}
+
+impl Skill {
+    pub async fn run(&self, context: &Context<'_>, mut given: Object) -> Outcome {
+        let mut arguments = Object::new();
+        for param in &self.params {
+            let value = given.remove(&param.name).map(|value| param.finish(value)).transpose()?.flatten();
+            arguments.extend(value.map(|value| (param.name.clone(), value)));
+        }
+        let mut run = Run { context, arguments, replies: HashMap::new(), changes: Vec::new(), is_partial: false };
+        let shows_several = self.steps.iter().filter(|step| step.show).count() > 1;
+        let mut answer = Answer::new();
+        for step in &self.steps {
+            let said = run.step(step).await.map_err(|failure| run.place(failure, step, self.steps.len()))?;
+            answer = answer.and(match step.show {
+                true if shows_several => said.under(&step.id),
+                true => said,
+                false => said.only_notices().under(&step.id),
+            });
+        }
+        Ok(answer.and(Answer::new().after_cut(AFTER_CUT)))
+    }
+}
+
+impl<'a> Run<'a> {
+    async fn step(&mut self, step: &'a Step) -> Outcome {
+        let mut values = HashMap::new();
+        for slot in step.slots() {
+            match (self.value(slot)?, &slot.source) {
+                (Some(value), _) => drop(values.insert(&slot.text, value)),
+                // Removing the clause would ask about everything, where the earlier step found nothing.
+                (None, Source::Step { id, path }) => {
+                    return Ok(Answer::new().notice(format!("Skipped, since `{id}` found nothing at {path}.")));
+                }
+                (None, _) => {}
+            }
+        }
+        let is_change = step.endpoint.effect > Effect::Read;
+        if is_change && self.is_partial && step.slots().any(|slot| slot.source.param().is_none()) {
+            refuse!("an earlier step's result is partial, and a change is not built on that.");
+        }
+        let (request, body) = step.request(&Filler(&|slot| values.get(&slot.text).cloned()));
+        let index = request.argument("index").map(str::to_owned);
+        let not_found = step.shape.as_ref().and_then(|shape| shape.not_found.as_deref());
+        let reply = match self.send(request).await {
+            Err(failure) if let Some(answer) = plain::not_found(&failure, not_found) => return Ok(answer),
+            reply => reply?,
+        };
+        self.is_partial |= !partial::notices(&reply).is_empty();
+        self.changes.extend(is_change.then_some(step.id.as_str()));
+        if is_change && (reply.at("errors").is_true() || !reply.at("failures").items().is_empty()) {
+            refuse!("some of its changes failed: {}.", first_failure(&reply));
+        }
+        self.replies.insert(&step.id, reply.clone());
+        self.present(step, index.as_deref(), body, reply).await
+    }
+
+    fn value(&self, slot: &Slot) -> Result<Option<Value>, Failure> {
+        let (reply, path) = match &slot.source {
+            Source::Param(name) => return Ok(self.arguments.get(name).cloned()),
+            Source::Ago(name) => {
+                return Ok(self.arguments.get(name).and_then(Value::as_str).map(|span| format!("now-{span}").into()));
+            }
+            Source::Step { id, path } => (self.replies.get(id.as_str()).unwrap_or(&Datum::Null), path),
+        };
+        // An object from a document could bring clauses of its own.
+        let scalar = |datum: &Datum| {
+            let problem = || Failure::new(format!("{} is neither a plain value nor a list of them.", slot.text));
+            scalar_value(datum).ok_or_else(problem)
+        };
+        match gather(reply, path) {
+            Datum::Null => Ok(None),
+            Datum::List(items) if items.is_empty() => Ok(None),
+            Datum::List(items) => items.iter().map(scalar).collect::<Result<_, _>>().map(Some),
+            datum => scalar(&datum).map(Some),
+        }
+    }
+
+    async fn send(&self, request: Request) -> Result<Datum, Failure> {
+        match request.endpoint().reply {
+            ReplyFormat::Empty => match self.context.send(request).await {
+                Err(failure) if failure.status() == Some(404) => Ok(record! {"exists" => false}),
+                reply => reply.map(|_| record! {"exists" => true}),
+            },
+            ReplyFormat::Text if request.argument("format") != Some("json") => {
+                Ok(record! {"text" => &*self.context.send(request).await?.text()})
+            }
+            _ => self.context.datum(request).await,
+        }
+    }
+
+    async fn present(&self, step: &Step, index: Option<&str>, body: Value, reply: Datum) -> Outcome {
+        let body = if let Value::Object(body) = body { body } else { Object::new() };
+        let inspection = Inspection::new(self.context, index.unwrap_or("*"), &body);
+        let matches = match step.endpoint.name {
+            "search" => reply.at("hits.total.value").count(),
+            "count" => reply.at("count").count(),
+            _ => None,
+        };
+        let answer = match (&step.shape, step.endpoint.name) {
+            (None, "search") => return search::show(&inspection, reply).await,
+            (_, "search" | "count") => Answer::new().notices(inspection.notices(&reply, matches.unwrap_or(1)).await),
+            _ => Answer::new(),
+        };
+        let Some(written) = &step.shape else {
+            return Ok(answer.and(match step.endpoint.name {
+                "count" => Answer::new().fact("count", matches),
+                _ => plain::show(self.context, step.endpoint, index, reply, &Shape::default()).await?,
+            }));
+        };
+        let (fields, columns) = (written.fields.picks(), written.columns.picks());
+        Ok(answer
+            .and(plain::show(self.context, step.endpoint, index, reply, &shape(written, &fields, &columns)).await?))
+    }
+
+    /// Says where a skill of several steps stopped, and what it had changed by then.
+    fn place(&self, failure: Failure, step: &Step, steps: usize) -> Failure {
+        match self.changes.as_slice() {
+            _ if steps == 1 => failure,
+            [] => failure.noting(format!("It stopped at the step `{}`.", step.id)),
+            done => failure.noting(format!(
+                "It stopped at the step `{}`, and the changes of `{}` stand.",
+                step.id,
+                done.join("`, `")
+            )),
+        }
+    }
+}
+
+fn shape<'a>(written: &'a format::Shape, fields: &'a [(&str, &str)], columns: &'a [(&str, &str)]) -> Shape<'a> {
+    Shape {
+        fields,
+        rows: (written.kind == ShapeKind::Table).then(|| Rows {
+            path: written.rows.as_deref(),
+            key: written.key.as_deref(),
+            columns,
+            sort: written.sort.as_deref(),
+            empty: written.empty.as_deref(),
+        }),
+        narrow: written.narrow.as_deref(),
+        not_found: written.not_found.as_deref(),
+        note: written.note.as_deref(),
+        mask_secrets: written.mask_secrets,
+    }
+}
+
+/// The value at a path in which `*` stands for every item or member. Those make one flat list.
+fn gather(datum: &Datum, path: &str) -> Datum {
+    let keys: Vec<_> = path.split('.').collect();
+    let at = |keys: &[&str]| if path.is_empty() || keys.is_empty() { datum } else { datum.at(&keys.join(".")) };
+    let Some(star) = keys.iter().position(|key| *key == "*") else { return at(&keys).clone() };
+    let (parent, rest) = (at(&keys[..star]), keys[star + 1..].join("."));
+    let children = parent.items().iter().chain(parent.members().iter().map(|(_, member)| member));
+    let found = children.map(|child| gather(child, &rest)).flat_map(|found| match found {
+        Datum::Null => Vec::new(),
+        Datum::List(items) => items,
+        one => vec![one],
+    });
+    Datum::List(found.collect())
+}
+
+/// The first reason in the reply of a bulk or by-query request.
+fn first_failure(reply: &Datum) -> String {
+    let reasons = ["items.*.*.error.reason", "failures.*.cause.reason", "failures.*.reason.reason"];
+    let first = reasons.iter().find_map(|path| gather(reply, path).into_items().into_iter().next());
+    first.map_or_else(|| "no reason is given".to_owned(), |reason| crate::mcp::names::short(reason.text()))
+}
