@@ -74,6 +74,7 @@ impl Cluster {
 
     fn launch(&mut self) -> Result<()> {
         let mut common_files = Vec::from(self.plan.realm_files());
+        common_files.push(node::logging(self.plan.server));
         if self.plan.tls {
             let authority = Authority::new()?;
             common_files.extend(authority.issue("node")?);

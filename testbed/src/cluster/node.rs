@@ -9,6 +9,7 @@ use anyhow::{Context, Result, bail};
 
 use super::port::Port;
 use super::watchdog::Watchdog;
+use crate::Server;
 use crate::install::cache;
 
 /// Everything goes to the standard output, which is the node's log file.
@@ -21,6 +22,24 @@ appender.console.layout.pattern = [%d{ISO8601}][%-5p][%c{1.}] %m%n
 rootLogger.level = info
 rootLogger.appenderRef.console.ref = console
 ";
+
+/// From 7.10 on it is the logging that puts deprecation warnings in a reply's headers.
+const WARNING_HEADERS: &str = "\
+appender.headers.type = HeaderWarningAppender
+appender.headers.name = headers
+logger.deprecation.level = info
+logger.deprecation.appenderRef.headers.ref = headers
+logger.deprecation.additivity = false
+";
+
+/// The name and content of a server's logging configuration.
+pub fn logging(server: Server) -> (String, String) {
+    let content = match server {
+        Server::Es7_3 | Server::Es7_6 => LOGGING.to_owned(),
+        _ => format!("{LOGGING}{WARNING_HEADERS}logger.deprecation.name = org.{}.deprecation\n", server.product()),
+    };
+    ("log4j2.properties".to_owned(), content)
+}
 
 pub struct Node {
     pub name: String,
@@ -53,12 +72,11 @@ impl Node {
     }
 
     /// Makes the node's folder, with these files in `config/`.
-    pub fn configure(&self, mut files: Vec<(String, String)>) -> Result<()> {
+    pub fn configure(&self, files: Vec<(String, String)>) -> Result<()> {
         DirBuilder::new().mode(0o700).create(&self.folder)?;
         for name in ["config", "data", "logs", "tmp"] {
             create_owned(&self.folder.join(name))?;
         }
-        files.push(("log4j2.properties".to_owned(), LOGGING.to_owned()));
         for (name, content) in files {
             let path = self.folder.join("config").join(name);
             fs::write(&path, content)?;
