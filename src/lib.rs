@@ -26,6 +26,7 @@ pub mod api;
 #[rustfmt::skip]
 #[path = "../generated/catalog.rs"]
 pub mod catalog;
+pub mod helpers;
 
 #[cfg(feature = "mcp")]
 mod curated;

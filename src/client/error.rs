@@ -4,15 +4,18 @@ use std::fmt;
 use std::time::Duration;
 
 use bytes::Bytes;
+use http::HeaderMap;
+use http::header::{LOCATION, WWW_AUTHENTICATE};
 use serde::Deserialize;
 
-use super::Endpoint;
+use super::response::{Task, TaskFailure};
+use super::{Endpoint, Reply, address, retry};
 
 /// The result of anything in this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a client could not be built, or a call failed.
-#[derive(Debug, thiserror::Error)]
+#[derive(thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// A setting is missing or wrong.
@@ -48,6 +51,12 @@ pub enum Error {
     /// The cluster answered, but left part of the work undone.
     #[error("incomplete: {0}")]
     Incomplete(String),
+    /// A task ended with its work undone. [`Task::outcome`] has the failures.
+    #[error("the task did not finish its work: {}", .0.shortfall().as_deref().unwrap_or("it gave no counts"))]
+    TaskFailed(Box<Task>),
+    /// No token or signature could be had, so nothing was sent.
+    #[error("{0}")]
+    Credentials(String),
     /// No reply arrived.
     #[error("no reply from {node}: {problem}")]
     Connection {
@@ -78,6 +87,19 @@ pub enum Error {
     },
 }
 
+/// Like `Display`, it leaves out bodies: a reply can hold a new key, and a gateway's page the request's headers.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Error").field(&self.to_string()).finish()
+    }
+}
+
+impl fmt::Debug for ApiError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ApiError").field("status", &self.status).field("cause", &self.cause).finish_non_exhaustive()
+    }
+}
+
 impl Error {
     pub(crate) fn config(setting: impl Into<String>, problem: impl ToString) -> Self {
         Self::Config { setting: setting.into(), problem: problem.to_string() }
@@ -91,6 +113,11 @@ impl Error {
         }
     }
 
+    /// Whether a write may or may not have been applied.
+    pub fn is_outcome_unknown(&self) -> bool {
+        matches!(self, Self::OutcomeUnknown(_))
+    }
+
     /// The HTTP status, where the cluster answered.
     pub fn status(&self) -> Option<u16> {
         self.api().map(|error| error.status)
@@ -98,13 +125,15 @@ impl Error {
 }
 
 /// A refusal or failure that the cluster reported.
-#[derive(Clone, Debug, thiserror::Error)]
+#[derive(Clone, thiserror::Error)]
 #[non_exhaustive]
 pub struct ApiError {
     /// The HTTP status.
     pub status: u16,
     /// The error's type and reason. Both are empty where the reply gave none.
     pub cause: Cause,
+    /// How long the server asked the caller to wait.
+    pub retry_after: Option<Duration>,
     /// The body, as the cluster sent it.
     pub body: Bytes,
 }
@@ -146,22 +175,36 @@ impl fmt::Display for Cause {
 
 impl ApiError {
     pub(crate) fn new(status: u16, body: Bytes) -> Self {
-        #[derive(Deserialize)]
-        #[serde(untagged)]
-        enum Detail {
-            Cause(Cause),
-            Text(String),
-        }
-        #[derive(Deserialize)]
-        struct Envelope {
-            error: Detail,
-        }
-        let cause = match serde_json::from_slice(&body) {
-            Ok(Envelope { error: Detail::Cause(cause) }) => cause,
-            Ok(Envelope { error: Detail::Text(reason) }) => Cause { reason: Some(reason), ..Cause::default() },
-            Err(_) => Cause::default(),
+        let cause = serde_json::from_slice::<Refusal>(&body).ok().and_then(Refusal::cause).unwrap_or_default();
+        Self { status, cause, retry_after: None, body }
+    }
+
+    pub(super) fn from_reply(Reply { status, headers, body }: Reply) -> Self {
+        let mut error = Self { retry_after: retry::retry_after(&headers), ..Self::new(status, body) };
+        let note = match status {
+            300..=399 => Some(redirect_note(&headers)),
+            401 | 403 => challenge_note(&headers),
+            _ => None,
         };
-        Self { status, cause, body }
+        if let Some(note) = note {
+            let root = match error.cause.root_cause.first_mut() {
+                Some(root) => root,
+                None => &mut error.cause,
+            };
+            root.reason =
+                Some(root.reason.as_ref().map_or_else(|| note.clone(), |reason| format!("{reason} ({note})")));
+        }
+        error
+    }
+
+    /// Whether the status is 404, for whatever reason.
+    pub fn is_not_found(&self) -> bool {
+        self.status == 404
+    }
+
+    /// Whether a document had changed meanwhile, or existed already.
+    pub fn is_conflict(&self) -> bool {
+        self.status == 409
     }
 
     /// Whether the index that the call names does not exist.
@@ -187,4 +230,49 @@ impl fmt::Display for ApiError {
             cause => write!(f, ", {cause}"),
         }
     }
+}
+
+/// The shapes in which the cluster, its plugins and gateways explain an error status.
+#[derive(Deserialize)]
+struct Refusal {
+    error: Option<Detail>,
+    #[serde(alias = "Message")]
+    message: Option<String>,
+    /// A reindex or by-query call that stopped at a document.
+    #[serde(default)]
+    failures: Vec<TaskFailure>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Detail {
+    Cause(Cause),
+    Text(String),
+}
+
+impl Refusal {
+    fn cause(self) -> Option<Cause> {
+        match (self.error, self.message) {
+            (Some(Detail::Cause(cause)), _) => Some(cause),
+            (_, Some(reason)) | (Some(Detail::Text(reason)), None) => {
+                Some(Cause { reason: Some(reason), ..Cause::default() })
+            }
+            (None, None) => self.failures.into_iter().next().map(|failure| failure.cause),
+        }
+    }
+}
+
+fn redirect_note(headers: &HeaderMap) -> String {
+    let target = headers.get(LOCATION).and_then(|location| address::http_url(location.to_str().ok()?).ok());
+    let target = target.map(|url| format!(" to {}", url.origin().ascii_serialization())).unwrap_or_default();
+    format!("a redirect{target}, which is not followed so that credentials go nowhere else; configure the final URL")
+}
+
+/// What a bearer challenge says is wrong with the token.
+fn challenge_note(headers: &HeaderMap) -> Option<String> {
+    let challenges = headers.get_all(WWW_AUTHENTICATE).into_iter().filter_map(|value| value.to_str().ok());
+    let fields =
+        challenges.flat_map(|challenge| challenge.split(',')).map(|field| field.trim().trim_start_matches("Bearer "));
+    let told: Vec<_> = fields.filter(|field| field.starts_with("error=") || field.starts_with("scope=")).collect();
+    (!told.is_empty()).then(|| told.join(", "))
 }

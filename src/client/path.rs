@@ -12,6 +12,20 @@ pub(super) fn push_escaped(target: &mut String, text: &str) {
     target.extend(utf8_percent_encode(text, ESCAPED));
 }
 
+pub(super) fn escaped(text: &str) -> String {
+    utf8_percent_encode(text, ESCAPED).collect()
+}
+
+/// Appends a query string or a form: `start`, then the pairs. With no pairs, nothing.
+pub(super) fn push_pairs<'a>(target: &mut String, start: &str, pairs: impl IntoIterator<Item = (&'a str, &'a str)>) {
+    for (position, (name, value)) in pairs.into_iter().enumerate() {
+        target.push_str(if position == 0 { start } else { "&" });
+        push_escaped(target, name);
+        target.push('=');
+        push_escaped(target, value);
+    }
+}
+
 /// The first route whose parts are exactly the given ones.
 pub(super) fn choose_route(endpoint: &Endpoint, parts: &[(&str, &str)]) -> Result<&'static Route, String> {
     let is_given = |name| parts.iter().any(|(given, _)| *given == name);
@@ -45,7 +59,11 @@ pub(super) fn write_path(
         match parts.iter().find(|(name, _)| Some(*name) == wanted) {
             Some((name, value)) => {
                 check_part(endpoint, name, value)?;
-                push_escaped(target, value);
+                // The cluster routes before it decodes: an id `_search` would be a search, and `%5Fsearch` is not.
+                match value.strip_prefix('_').filter(|_| !takes_reserved_words(endpoint, name, value)) {
+                    Some(rest) => target.extend(["%5F"].into_iter().chain(utf8_percent_encode(rest, ESCAPED))),
+                    None => push_escaped(target, value),
+                }
             }
             None => target.push_str(segment),
         }
@@ -53,13 +71,21 @@ pub(super) fn write_path(
     Ok(())
 }
 
+/// Whether a leading underscore here is one of the cluster's words, such as `_all`, `_doc` or `_local`.
+fn takes_reserved_words(endpoint: &Endpoint, name: &str, value: &str) -> bool {
+    name == "type" || (name != "id" && value == "_all") || is_list(endpoint, name)
+}
+
+fn is_list(endpoint: &Endpoint, name: &str) -> bool {
+    name == "index" || endpoint.param(name).is_some_and(|param| param.kind == Kind::List)
+}
+
 /// Refuses the values that would reach another route, or every index, however they were escaped.
 fn check_part(endpoint: &Endpoint, name: &str, value: &str) -> Result<(), String> {
-    let is_list = name == "index" || endpoint.param(name).is_some_and(|param| param.kind == Kind::List);
     if value.is_empty() {
         return Err(format!("`{name}` is empty"));
     }
-    if is_list && value.split(',').any(|item| item.trim().is_empty()) {
+    if is_list(endpoint, name) && value.split(',').any(|item| item.trim().is_empty()) {
         return Err(format!("`{name}` has an empty entry: {value:?}"));
     }
     if value == "." || value == ".." {

@@ -170,12 +170,7 @@ impl Request {
         let route = path::choose_route(self.endpoint, &parts)?;
         let mut target = String::with_capacity(96);
         path::write_path(&mut target, self.endpoint, route, &parts)?;
-        for (position, (name, value)) in self.placed(Place::Query).enumerate() {
-            target.push(if position == 0 { '?' } else { '&' });
-            path::push_escaped(&mut target, name);
-            target.push('=');
-            path::push_escaped(&mut target, value);
-        }
+        path::push_pairs(&mut target, "?", self.placed(Place::Query));
         let body = self.merged_body()?;
         let content_type = match self.endpoint.body {
             Some(BodyFormat::Lines) => "application/x-ndjson",

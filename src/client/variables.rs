@@ -50,7 +50,11 @@ impl Variables {
         let bare = WITH_BARE_NAME.contains(&name).then(|| name.trim_start_matches("ES_"));
         let alias = (name == "ES_HOST").then_some("ES_URL");
         // In the environment a name such as PASSWORD may belong to another program.
-        let trusted_bare = bare.filter(|_| name == "ES_HOST" || self.is_url_from_bare_host());
+        let trusted_bare = bare.filter(|_| match name {
+            // Some shells set HOST to the machine's name.
+            "ES_HOST" => !matches!(self.get("ES_CLOUD_ID"), Ok(Some(_))),
+            _ => self.is_url_from_bare_host(),
+        });
         let candidates = [
             (&self.environment, Some(name)),
             (&self.environment, alias),
