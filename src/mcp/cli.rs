@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use tokio::runtime::Builder;
 
 use super::arguments::Signature;
@@ -15,14 +15,15 @@ use super::gates::Gates;
 use super::menu::Menu;
 use super::skills::Library;
 use super::toolbox::Toolbox;
-use super::{http, server, stdio};
+use super::{http, install, server, stdio};
 use crate::client::Variables;
 
-type Fallible<T> = Result<T, Box<dyn std::error::Error>>;
+pub type Fallible<T = ()> = Result<T, Box<dyn std::error::Error>>;
 
 const EXAMPLES: &str = r#"Examples:
   ES_HOST=http://localhost:9200 es7-mcp                 serve an assistant on stdio
   es7-mcp tools                                         list the tools that are on
+  es7-mcp install claude-desktop --write                add it to an assistant
   es7-mcp --env-file prod.env call list_indices
   es7-mcp call count '{"index": "logs-*"}'
   es7-mcp http --listen 127.0.0.1:8080                  serve a team, each with their own credentials
@@ -63,6 +64,10 @@ enum Command {
     /// Work with skill files
     #[command(subcommand)]
     Skills(SkillsCommand),
+    /// Print the entry that adds this server, with the present variables, to an assistant
+    Install(install::Options),
+    /// Print completions for a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Subcommand)]
@@ -102,6 +107,16 @@ fn run(cli: Cli) -> Fallible<ExitCode> {
         Some(Command::Http(options)) => serve_http(toolbox(&variables, AuditLog::Stderr)?, options),
         Some(Command::Skills(SkillsCommand::Check { places })) => check_skills(&places),
         Some(Command::Call { tool, arguments }) => call(&*toolbox(&variables, AuditLog::Off)?, &tool, arguments),
+        Some(Command::Install(options)) => {
+            // Settings that would stop the server are not worth writing down.
+            Config::read(&variables)?;
+            install::run(&options, &variables, cli.env_file.as_deref()).map(|()| ExitCode::SUCCESS)
+        }
+        Some(Command::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "es7-mcp", &mut script);
+            Ok(io::stdout().write_all(&script).map(|()| ExitCode::SUCCESS)?)
+        }
     }
 }
 

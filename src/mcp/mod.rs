@@ -15,6 +15,7 @@ mod fields;
 mod gates;
 mod guard;
 mod http;
+mod install;
 mod menu;
 mod names;
 mod partial;

@@ -9,6 +9,7 @@ mod configuration;
 mod destructive;
 mod diagnostics;
 mod faults;
+mod install;
 mod listings;
 mod protocol;
 mod search;

@@ -1,0 +1,67 @@
+//! Every variable of the server, and how it is carried into an assistant's file.
+//!
+//! Other programs use the `ES_` prefix too, so the names are listed. A test holds the list to the code and the docs.
+
+use std::path::Path;
+
+use crate::Result;
+use crate::client::Variables;
+
+const PLAIN: &[&str] = &[
+    "ES_ADMIN_TOOLS",
+    "ES_ALLOW_DESTRUCTIVE",
+    "ES_AWS_REGION",
+    "ES_AWS_SERVICE",
+    "ES_CA_FINGERPRINT",
+    "ES_CLOUD_ID",
+    "ES_DISABLE_TOOLS",
+    "ES_GZIP",
+    "ES_INSTANCE_LABEL",
+    "ES_LOG_LEVEL",
+    "ES_MAX_REPLY_BYTES",
+    "ES_MAX_RESULT_BYTES",
+    "ES_MAX_RETRIES",
+    "ES_OAUTH_AUDIENCE",
+    "ES_OAUTH_AUTH_STYLE",
+    "ES_OAUTH_CLIENT_ID",
+    "ES_OAUTH_SCOPE",
+    "ES_OUTPUT",
+    "ES_READ_ONLY",
+    "ES_REQUEST_TIMEOUT",
+    "ES_SNIFF_INTERVAL",
+    "ES_SSL_SKIP_VERIFY",
+    "ES_USERNAME",
+];
+const SECRETS: &[&str] = &["ES_API_KEY", "ES_BEARER_TOKEN", "ES_OAUTH_CLIENT_SECRET", "ES_PASSWORD"];
+/// Secret where they hold credentials.
+const URLS: &[&str] = &["ES_HOST", "ES_OAUTH_TOKEN_URL", "ES_PROXY"];
+/// The assistant starts the server in a folder of its own choice.
+const PATHS: &[&str] =
+    &["ES_AUDIT_LOG", "ES_CA_CERT", "ES_CLIENT_CERT", "ES_CLIENT_KEY", "ES_OAUTH_CLIENT_SECRET_FILE", "ES_SKILLS"];
+
+pub struct Setting {
+    pub name: &'static str,
+    pub value: String,
+    pub is_secret: bool,
+}
+
+/// The variables that are set, each under its own name.
+pub fn present(variables: &Variables) -> Result<Vec<Setting>> {
+    let mut settings = Vec::new();
+    for name in [URLS, SECRETS, PATHS, PLAIN].concat() {
+        let Some(variable) = variables.get(name)? else { continue };
+        let is_secret = SECRETS.contains(&name) || (URLS.contains(&name) && variable.value.contains(['@', '?']));
+        let value = if PATHS.contains(&name) { absolute(&variable.value) } else { variable.value };
+        settings.push(Setting { name, value, is_secret });
+    }
+    Ok(settings)
+}
+
+/// An entry that names no file, such as `builtin`, stays as it is.
+fn absolute(list: &str) -> String {
+    let entries = list.split(',').map(|entry| match std::path::absolute(Path::new(entry.trim())) {
+        Ok(path) if path.exists() => path.display().to_string(),
+        _ => entry.to_owned(),
+    });
+    entries.collect::<Vec<_>>().join(",")
+}
