@@ -382,6 +382,18 @@ pub static TOOLS: &[Tool] = &[
         output_schema: None,
     },
     Tool {
+        name: "find_api",
+        title: "Find an API",
+        description: "Finds API endpoints from plain words or a name, with their parameters, for what no other tool covers. To call one that reads use call_api.",
+        set: &ADMIN,
+        effect: Effect::Read,
+        unguarded_effect: Effect::Read,
+        idempotent: true,
+        replaces: false,
+        input_schema: input_schema::<FindApiInput>,
+        output_schema: None,
+    },
+    Tool {
         name: "call_api",
         title: "Call any read API",
         description: "Calls any API endpoint that only reads, for what no other tool covers. Give endpoint or path. It refuses writes. To find an endpoint and its parameters use find_api.",
@@ -521,6 +533,7 @@ pub trait Handlers {
         &self,
         input: GetIndexSettingsInput,
     ) -> Pending<'_, Self::Outcome>;
+    fn find_api(&self, input: FindApiInput) -> Pending<'_, Self::Outcome>;
     fn call_api(&self, input: CallApiInput) -> Pending<'_, Self::Outcome>;
     fn delete_by_query(&self, input: DeleteByQueryInput) -> Pending<'_, Self::Outcome>;
     fn delete_index_template(
@@ -669,6 +682,9 @@ pub fn start<'a, H: Handlers>(
                         serde_json::from_value::<ListTasksInput>(arguments)?.request(),
                         &LIST_TASKS_SHAPE,
                     )
+            }
+            "find_api" => {
+                handlers.find_api(serde_json::from_value::<FindApiInput>(arguments)?)
             }
             "call_api" => {
                 handlers.call_api(serde_json::from_value::<CallApiInput>(arguments)?)
@@ -1224,6 +1240,12 @@ static LIST_TASKS_SHAPE: Shape = Shape {
     note: None,
     mask_secrets: false,
 };
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+pub struct FindApiInput {
+    /// Such as: why is ILM stuck
+    pub query: String,
+}
 
 #[derive(serde::Deserialize, schemars::JsonSchema)]
 pub struct CallApiInput {

@@ -8,7 +8,7 @@ use super::caller::Caller;
 use super::failure::Failure;
 use super::fields::FieldCache;
 use super::{guard, secrets};
-use crate::client::{Effect, Secrets};
+use crate::client::Effect;
 use crate::{Client, Reply, Request};
 
 /// What one call may do and knows. Dropping the call's future cancels its requests.
@@ -52,12 +52,10 @@ impl<'a> Context<'a> {
     /// Sends a request whose reply has no fixed shape, or holds the user's documents. Secrets in settings are masked.
     pub async fn datum(&self, request: impl Into<Request>) -> Result<Datum, Failure> {
         let request = request.into();
-        let has_settings = request.endpoint().secrets == Secrets::InSettings;
+        let endpoint = request.endpoint();
         let mut datum = Datum::parse(&self.send(request).await?.body)
             .map_err(|problem| Failure::new(format!("the reply cannot be read as JSON: {problem}.")))?;
-        if has_settings {
-            secrets::mask(&mut datum);
-        }
+        secrets::mask_reply_of(endpoint, &mut datum);
         Ok(datum)
     }
 }

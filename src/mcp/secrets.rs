@@ -1,6 +1,7 @@
 //! Masking the secrets that people keep in settings.
 
 use super::answer::Datum;
+use crate::client::{Endpoint, Secrets};
 
 const MASK: &str = "(masked)";
 
@@ -22,6 +23,13 @@ const SECRET_ENDINGS: [&str; 15] = [
     "account_key",
     "secure_url",
 ];
+
+/// Leaves every other reply alone, since a document's `password` is the user's own data.
+pub fn mask_reply_of(endpoint: &Endpoint, reply: &mut Datum) {
+    if endpoint.secrets == Secrets::InSettings {
+        mask(reply);
+    }
+}
 
 pub fn mask(datum: &mut Datum) {
     mask_at(&mut String::new(), datum);

@@ -39,7 +39,7 @@ pub fn bound(request: Request) -> Result<Request, Failure> {
 }
 
 fn check(name: &str, value: &str, limit: &str) -> Result<(), Failure> {
-    if span(value).is_none_or(|given| Some(given) > span(limit)) {
+    if value != "0" && span(value).is_none_or(|given| Some(given) > span(limit)) {
         refuse!("`{name}` takes a span of at most {limit}, such as 30s, not `{}`.", short(value));
     }
     Ok(())

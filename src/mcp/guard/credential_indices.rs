@@ -16,7 +16,10 @@ pub fn exclude(expression: &str) -> Result<Option<String>, Failure> {
     let mut exclusions = BTreeSet::new();
     for pattern in expression.split(',') {
         // Date math can spell any text from its first brace on.
-        let (fixed, computed) = pattern.split_once('{').map_or((pattern, ""), |(fixed, _)| (fixed, "*"));
+        let (fixed, computed) = match pattern.split_once('{') {
+            Some((fixed, _)) if fixed.contains('<') => (fixed, "*"),
+            _ => (pattern, ""),
+        };
         let (cluster, local) = fixed.split_at(fixed.find(':').map_or(0, |colon| colon + 1));
         let is_all = local == "_all" || expression.is_empty();
         let spelt = if is_all { "*".to_owned() } else { local.replace(['<', '>', '\\'], "") + computed };

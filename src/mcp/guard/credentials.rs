@@ -18,6 +18,8 @@ const JOBS: [&str; 4] = ["enrich.", "ml.", "rollup.", "transform."];
 /// Here each entry of the body may name its own index.
 const BY_ID: [&str; 3] = ["mget", "mtermvectors", "termvectors"];
 const STATEMENTS: [&str; 3] = ["sql.query", "opensearch.sql", "opensearch.ppl"];
+/// In base64. Anything shorter is harmless, and may be a `match` on a field named `wrapper`.
+const SHORTEST_WRAPPED_LOOKUP: usize = 32;
 
 pub async fn protect(context: &Context<'_>, request: Request) -> Result<Request, Failure> {
     let endpoint = request.endpoint();
@@ -91,7 +93,7 @@ fn check_references(value: &Value, keys: &[&str]) -> Result<(), Failure> {
                 strings(value).iter().try_for_each(|index| avoid(index))?;
             }
             if key == "wrapper"
-                && let Some(query) = value["query"].as_str()
+                && let Some(query) = value["query"].as_str().filter(|query| query.len() >= SHORTEST_WRAPPED_LOOKUP)
             {
                 let query =
                     BASE64_STANDARD.decode(query).map_err(|_| Failure::new("a `wrapper` query is no base64."))?;
@@ -120,7 +122,7 @@ fn check_statement(statement: &str) -> Result<(), Failure> {
     let mut expects_index = false;
     for word in words {
         // A bare star is an index only where one is due. Elsewhere it is every column, or a product.
-        if expects_index || word.starts_with('.') {
+        if expects_index || word.strip_prefix('.').is_some_and(|name| name.starts_with(char::is_alphabetic)) {
             avoid(word)?;
         }
         let is_keyword = ["from", "source", "index", "join", "lookup"].iter().any(|key| word.eq_ignore_ascii_case(key));
@@ -135,7 +137,8 @@ mod tests {
 
     #[test]
     fn tells_indices_from_columns_in_statements() {
-        for statement in [r#"SELECT *, count(*), "a" * 2 FROM "logs-*" WHERE a > .5"#, "source=logs-* | fields *"] {
+        for statement in [r#"SELECT *, count(*), "a" * 2 FROM "logs-*" WHERE a RLIKE '.*'"#, "source=logs-* | fields *"]
+        {
             assert!(check_statement(statement).is_ok(), "{statement}");
         }
         for statement in

@@ -62,6 +62,7 @@ impl Handlers for Context<'_> {
         list_shards(ListShardsInput) => admin::shards::list,
         get_node_stats(GetNodeStatsInput) => admin::nodes::stats,
         get_index_settings(GetIndexSettingsInput) => admin::settings::of_indices,
+        find_api(FindApiInput) => api::find,
         call_api(CallApiInput) => api::call,
 
         delete_by_query(DeleteByQueryInput) => by_query::delete,

@@ -96,6 +96,19 @@ fn masks_settings_in_every_form_and_leaves_documents_alone() {
 }
 
 #[test]
+fn admits_searches_that_only_look_like_lookups() {
+    let mock = Mock::sequence([Reply::ok(json!({"hits": {"hits": []}}))]);
+    let mut session = session(mock.url());
+    for body in [
+        json!({"query": {"term": {"index": ".security-7"}}}),
+        json!({"query": {"match": {"wrapper": {"query": "gift paper"}}}}),
+        json!({"aggs": {"index": {"terms": {"field": "a"}}, "id": {"terms": {"field": "b"}}}}),
+    ] {
+        session.ok("call_api", post("/audit/_search", body));
+    }
+}
+
+#[test]
 fn no_alias_takes_a_system_name() {
     let mock = Mock::sequence([Reply::ok(json!({}))]);
     let mut session = session(mock.url());

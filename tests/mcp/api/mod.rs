@@ -2,6 +2,7 @@
 
 mod answers;
 mod credentials;
+mod finding;
 mod writes;
 
 use serde_json::{Value, json};

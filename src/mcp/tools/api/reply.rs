@@ -7,7 +7,7 @@ use crate::mcp::answer::{Answer, Datum, Part, counted, record};
 use crate::mcp::context::Context;
 use crate::mcp::failure::Failure;
 use crate::mcp::tools::{Outcome, plain};
-use crate::mcp::{partial, query};
+use crate::mcp::{partial, query, secrets};
 
 /// What shows that a reply is partial. No filter may hide it.
 const SIGNS: &str = "_shards,timed_out,terminated_early,_clusters,_nodes,node_failures,task_failures,is_partial,\
@@ -43,7 +43,11 @@ async fn json(context: &Context<'_>, request: Request) -> Outcome {
         };
     let (mut answer, mut reply) = match context.datum(sent).await {
         Ok(reply) => (Answer::new(), reply),
-        Err(failure) => unsuccessful(failure)?,
+        Err(failure) => {
+            let (answer, mut reply) = unsuccessful(failure)?;
+            secrets::mask_reply_of(request.endpoint(), &mut reply);
+            (answer, reply)
+        }
     };
     let advice = advice(&reply, is_cat);
     if name == "get_source" {
@@ -77,14 +81,14 @@ async fn json(context: &Context<'_>, request: Request) -> Outcome {
 
 /// A missing document, or a wait that ran out, comes as an ordinary reply with an error's status.
 fn unsuccessful(failure: Failure) -> Result<(Answer, Datum), Failure> {
-    let plain = failure.api().filter(|error| error.cause.to_string().is_empty() && !failure.is_missing_endpoint());
-    let (notice, body) = match plain {
+    let without_cause =
+        failure.api().filter(|error| error.cause.to_string().is_empty() && !failure.is_missing_endpoint());
+    let (notice, body) = match without_cause {
         Some(error) if error.status == 404 => ("Not found.", &error.body),
         Some(error) if error.status == 408 => ("The state that was awaited did not come in time.", &error.body),
         _ => return Err(failure),
     };
-    let Ok(mut reply) = Datum::parse(body) else { return Err(failure) };
-    crate::mcp::secrets::mask(&mut reply);
+    let Ok(reply) = Datum::parse(body) else { return Err(failure) };
     Ok((Answer::new().notice(notice), reply))
 }
 
