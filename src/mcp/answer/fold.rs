@@ -19,11 +19,17 @@ pub struct Series<T> {
 
 pub fn series<T>(items: impl IntoIterator<Item = T>, name_of: impl Fn(&T) -> &str) -> Vec<Series<T>> {
     let mut groups: BTreeMap<(String, String), Vec<(Serial, T)>> = BTreeMap::new();
+    // Reused, so that only a new series allocates.
+    let mut frame = (String::new(), String::new());
     for item in items {
         let name = name_of(&item);
         let serial = Serial::of(name);
-        let frame = (name[..serial.span.start].to_owned(), name[serial.span.end..].to_owned());
-        groups.entry(frame).or_default().push((serial, item));
+        name[..serial.span.start].clone_into(&mut frame.0);
+        name[serial.span.end..].clone_into(&mut frame.1);
+        match groups.get_mut(&frame) {
+            Some(group) => group.push((serial, item)),
+            None => drop(groups.insert(frame.clone(), vec![(serial, item)])),
+        }
     }
     let mut found = Vec::new();
     for ((prefix, suffix), mut group) in groups {
@@ -120,25 +126,41 @@ fn date_ending(text: &str) -> Option<(usize, Date)> {
 
 /// Sorted dotted paths with each parent said once: `http.{method status} message`.
 pub fn paths(paths: &[&str]) -> String {
-    let is_plain = |path: &&str| !path.contains([' ', '{', '}', '\'']) && !path.split('.').any(str::is_empty);
+    let is_plain = |path: &&str| {
+        let mut previous = b'.';
+        let fits = |byte| {
+            !matches!((std::mem::replace(&mut previous, byte), byte), (b'.', b'.') | (_, b' ' | b'{' | b'}' | b'\''))
+        };
+        path.bytes().all(fits) && previous != b'.'
+    };
     let (plain, odd): (Vec<_>, Vec<_>) = paths.iter().copied().partition(is_plain);
-    let odd = odd.into_iter().map(|path| format!("'{}'", path.replace('\'', "''")));
-    branches(&plain).into_iter().chain(odd).collect::<Vec<_>>().join(" ")
+    let mut folded = String::new();
+    push_branches(&mut folded, &plain, 0);
+    odd.into_iter().for_each(|path| folded.extend(["'", &path.replace('\'', "''"), "' "]));
+    folded.pop();
+    folded
 }
 
-fn branches(paths: &[&str]) -> Vec<String> {
-    fn parent(path: &str) -> Option<&str> {
-        path.split_once('.').map(|(parent, _)| parent)
-    }
-    let siblings = paths.chunk_by(|a, b| parent(a).is_some() && parent(a) == parent(b));
-    let branch = |group: &[&str]| match (group, parent(group[0])) {
-        ([_, _, ..], Some(parent)) => {
-            match branches(&group.iter().map(|path| &path[parent.len() + 1..]).collect::<Vec<_>>()).as_slice() {
-                [only] => format!("{parent}.{only}"),
-                several => format!("{parent}.{{{}}}", several.join(" ")),
-            }
+/// Writes the paths from byte `start` on, with a space after each branch.
+fn push_branches(out: &mut String, mut paths: &[&str], start: usize) {
+    while let [first, ..] = paths {
+        let parent = first[start..].bytes().position(|byte| byte == b'.').map(|dot| &first[..=start + dot]);
+        let count = parent.map_or(1, |parent| paths.iter().take_while(|path| path.starts_with(parent)).count());
+        let (branch, rest) = paths.split_at(count);
+        if let [_, .., last] = branch {
+            let same = first.bytes().zip(last.bytes()).take_while(|(a, b)| a == b).map(|(byte, _)| byte);
+            let dots = same.enumerate().filter(|(_, byte)| *byte == b'.').map(|(dot, _)| &first[..=dot]);
+            // The longest parent that all share. Only unsorted paths make it shorter than that of the ends.
+            let shared =
+                dots.filter(|parent| branch.iter().all(|path| path.starts_with(parent))).last().unwrap_or_default();
+            out.extend([&shared[start..], "{"]);
+            push_branches(out, branch, shared.len());
+            out.pop();
+            out.push('}');
+        } else {
+            out.push_str(&first[start..]);
         }
-        _ => group[0].to_owned(),
-    };
-    siblings.map(branch).collect()
+        out.push(' ');
+        paths = rest;
+    }
 }

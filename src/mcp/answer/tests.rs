@@ -153,6 +153,18 @@ proptest! {
     }
 
     #[test]
+    fn folded_paths_unfold_to_the_same(paths in prop::collection::vec("[aéè]{1,2}([.][aéè]){0,3}", 1..20)) {
+        let (mut parents, mut unfolded) = (Vec::new(), Vec::new());
+        let folded = fold::paths(&Vec::from_iter(paths.iter().map(String::as_str)));
+        for word in folded.split(' ') {
+            parents.extend(word.trim_end_matches('}').split('{'));
+            unfolded.push(parents.concat());
+            parents.truncate(parents.len() - 1 - word.matches('}').count());
+        }
+        prop_assert_eq!(unfolded, paths);
+    }
+
+    #[test]
     fn folding_keeps_every_member(names in prop::collection::vec("[aé]?-?[0-9.]{0,11}(-[0-9]{1,2})?x?", 0..30)) {
         let mut members: Vec<_> = fold::series(&names, |name| name).into_iter().flat_map(|series| series.members).collect();
         let mut expected: Vec<_> = names.iter().collect();

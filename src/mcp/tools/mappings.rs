@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use compact_str::{CompactString, CompactStringExt};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -30,6 +31,13 @@ struct OfIndex<'a> {
 struct Variant {
     indices: Vec<String>,
     mapping: Datum,
+}
+
+/// A field as one variant has it.
+struct Mapped<'a> {
+    path: CompactString,
+    kind: &'a str,
+    variant: &'a Variant,
 }
 
 /// Which fields to show. With no patterns, all.
@@ -67,44 +75,37 @@ async fn describe(
     let variants = variants(context, request).await?;
     let Some(newest) = variants.last() else { return Ok(None) };
 
-    let mut types: BTreeMap<String, BTreeMap<&str, Vec<&Variant>>> = BTreeMap::new();
+    let mut all = Vec::new();
     for variant in &variants {
         visit(&variant.mapping, &mut String::new(), &mut |path, kind| {
-            types.entry(path.to_owned()).or_default().entry(kind).or_default().push(variant)
+            all.push(Mapped { path: path.into(), kind, variant })
         });
     }
+    all.sort_by(|a, b| (&a.path, a.kind).cmp(&(&b.path, b.kind)));
     // A plain object is only the prefix of its fields, unless it clashes with a value elsewhere.
-    types.retain(|_, kinds| kinds.len() > 1 || !kinds.contains_key(""));
-    let label = |kind: &&str| if kind.is_empty() { "object".to_owned() } else { (*kind).to_owned() };
-    let shown: Vec<_> = types.iter().filter(|(path, _)| filter.admits(path)).collect();
+    let fields = all.chunk_by(|a, b| a.path == b.path).filter(|field| field.iter().any(|it| !it.kind.is_empty()));
+    let shown = fields.clone().filter(|field| filter.admits(&field[0].path));
+    let has_conflict = |field: &&[Mapped<'_>]| field[0].kind != field[field.len() - 1].kind;
 
-    let conflicts = shown.iter().filter(|(_, kinds)| kinds.len() > 1).map(|(path, kinds)| {
-        let indices = |variants: &[&Variant]| {
-            fold::names(variants.iter().flat_map(|variant| &variant.indices).map(String::as_str))
-        };
-        (
-            path.as_str(),
-            kinds
-                .iter()
-                .map(|(kind, variants)| format!("{} in {}", label(kind), indices(variants)))
-                .collect::<Vec<_>>()
-                .join("; "),
-        )
+    let conflicts = shown.clone().filter(has_conflict).map(|field| {
+        let types = field.chunk_by(Mapped::is_like).map(|alike| {
+            let indices = alike.iter().flat_map(|it| &it.variant.indices).map(String::as_str);
+            format!("{} in {}", alike[0].label(), fold::names(indices))
+        });
+        (field[0].path.as_str(), types.collect::<Vec<_>>().join("; "))
     });
-    let rows: Vec<_> = shown
-        .iter()
-        .map(|(path, kinds)| (path.as_str(), kinds.keys().map(label).collect::<Vec<_>>().join("|")))
-        .collect();
+    let types = |field: &[Mapped<'_>]| field.chunk_by(Mapped::is_like).map(|alike| alike[0].label()).join_compact("|");
+    let rows: Vec<_> = shown.map(|field| (field[0].path.as_str(), types(field))).collect();
     let mut answer = conflict_table(conflicts).and(list(&rows, paging));
     if rows.is_empty() {
-        answer =
-            answer.notice(no_field(filter.0.first().map_or("*", String::as_str), types.keys().map(String::as_str)));
+        answer = answer
+            .notice(no_field(filter.0.first().map_or("*", String::as_str), fields.map(|field| field[0].path.as_str())));
     }
     Ok(Some(answer.and(options(newest, filter, variants.len() > 1))))
 }
 
-fn list(fields: &[(&str, String)], paging: Paging) -> Answer {
-    let row = |(path, kind): &(&str, String)| record! {"path" => *path, "type" => kind};
+fn list(fields: &[(&str, CompactString)], paging: Paging) -> Answer {
+    let row = |(path, kind): &(&str, CompactString)| record! {"path" => *path, "type" => kind};
     paging.list("fields", fields, row, |fields| by_type("folded", fields.iter().cloned()))
 }
 
@@ -183,6 +184,16 @@ fn prune(node: &Datum, path: &mut String, filter: &Filter, with_options: &mut us
         kept.insert(0, ("type".into(), kind.clone()));
     }
     kept
+}
+
+impl<'a> Mapped<'a> {
+    fn is_like(&self, other: &Self) -> bool {
+        self.kind == other.kind
+    }
+
+    fn label(&self) -> &'a str {
+        if self.kind.is_empty() { "object" } else { self.kind }
+    }
 }
 
 impl Filter {
