@@ -7,6 +7,8 @@
 use std::collections::HashMap;
 use std::fmt::Write;
 
+use compact_str::CompactString;
+
 use super::Datum;
 use super::datum::is_number;
 use super::legend::{Legend, looks_like_reference};
@@ -129,7 +131,7 @@ pub(super) fn starts_plainly(text: &str) -> bool {
 #[derive(Default)]
 struct Grid<'a> {
     columns: Vec<Column<'a>>,
-    positions: HashMap<String, usize>,
+    positions: HashMap<CompactString, usize>,
     /// Every row's cells, each with the position of its column.
     cells: Vec<(usize, &'a Datum)>,
     rows: Vec<Row>,
@@ -138,7 +140,7 @@ struct Grid<'a> {
 }
 
 struct Column<'a> {
-    name: String,
+    name: CompactString,
     position: usize,
     first: &'a Datum,
     is_uniform: bool,
@@ -156,7 +158,9 @@ struct Row {
 impl<'a> Grid<'a> {
     /// None as soon as the rows can't fit in `room` bytes, so that a failed attempt costs little.
     fn new(rows: &'a [Datum], max_cells: usize, room: usize) -> Option<Self> {
-        let mut grid = Self::default();
+        // Room for a usual document, since growing a map hashes every name again.
+        let mut grid =
+            Self { columns: Vec::with_capacity(28), positions: HashMap::with_capacity(28), ..Self::default() };
         let mut path = String::new();
         for row in rows {
             let mut built = Row { cells: grid.cells.len()..grid.cells.len(), left_out: 0 };
@@ -203,9 +207,9 @@ impl<'a> Grid<'a> {
             column.last_row = row;
         } else {
             self.entries += 2;
-            self.positions.entry(name.to_owned()).or_insert(position);
+            self.positions.entry(name.into()).or_insert(position);
             self.columns.push(Column {
-                name: name.to_owned(),
+                name: name.into(),
                 position,
                 first: value,
                 is_uniform: true,

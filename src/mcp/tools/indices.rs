@@ -1,7 +1,8 @@
 //! `list_indices`: every name that can be queried.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
+use compact_str::CompactString;
 use futures_util::future::join3;
 use serde::Deserialize;
 
@@ -16,13 +17,13 @@ use crate::tools::ListIndicesInput;
 
 #[derive(Deserialize)]
 struct Index {
-    index: String,
-    health: Option<String>,
-    status: Option<String>,
+    index: CompactString,
+    health: Option<CompactString>,
+    status: Option<CompactString>,
     #[serde(rename = "docs.count")]
-    docs: Option<String>,
+    docs: Option<CompactString>,
     #[serde(rename = "store.size")]
-    bytes: Option<String>,
+    bytes: Option<CompactString>,
 }
 
 #[derive(Deserialize)]
@@ -66,7 +67,7 @@ pub async fn list(context: &Context<'_>, input: ListIndicesInput) -> Outcome {
         Err(failure) if failure.status() == Some(403) => return searchable_names(context, &input, failure).await,
         indices => indices?,
     };
-    indices.sort_by(|a, b| a.index.cmp(&b.index));
+    indices.sort_unstable_by(|a, b| a.index.cmp(&b.index));
 
     let mut answer = Answer::new()
         .part(Part::value("pattern", pattern.into()).json_only())
@@ -84,10 +85,10 @@ pub async fn list(context: &Context<'_>, input: ListIndicesInput) -> Outcome {
     }
     let mut answer = answer.and(Paging::new(input.verbose, input.offset).list("indices", &indices, row, folded));
     if input.offset == 0 {
-        let listed: HashSet<_> = indices.iter().map(|index| index.index.as_str()).collect();
+        let is_listed = |name: &str| indices.binary_search_by(|index| index.index.as_str().cmp(name)).is_ok();
         answer = answer.notices(aliases.as_ref().err().map(|_| "The aliases could not be read."));
-        answer = answer.table("aliases", alias_rows(&aliases.unwrap_or_default(), &listed));
-        answer = answer.table("dataStreams", stream_rows(&streams.unwrap_or_default(), &listed, pattern));
+        answer = answer.table("aliases", alias_rows(&aliases.unwrap_or_default(), is_listed));
+        answer = answer.table("dataStreams", stream_rows(&streams.unwrap_or_default(), is_listed, pattern));
     }
     Ok(answer)
 }
@@ -148,20 +149,20 @@ fn folded(indices: &[Index]) -> Part {
     Part::lines("folded", rows)
 }
 
-fn alias_rows(aliases: &[Alias], listed: &HashSet<&str>) -> Vec<Datum> {
+fn alias_rows(aliases: &[Alias], is_listed: impl Fn(&str) -> bool) -> Vec<Datum> {
     let mut indices_by_alias: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
     aliases.iter().for_each(|alias| indices_by_alias.entry(&alias.alias).or_default().push(&alias.index));
-    indices_by_alias.retain(|_, indices| indices.iter().any(|index| listed.contains(index)));
+    indices_by_alias.retain(|_, indices| indices.iter().any(|index| is_listed(index)));
     indices_by_alias
         .into_iter()
         .map(|(alias, indices)| record! {"alias" => alias, "indices" => fold::names(indices)})
         .collect()
 }
 
-fn stream_rows(streams: &DataStreams, listed: &HashSet<&str>, pattern: &str) -> Vec<Datum> {
+fn stream_rows(streams: &DataStreams, is_listed: impl Fn(&str) -> bool, pattern: &str) -> Vec<Datum> {
     let is_asked_for = |stream: &&DataStream| {
         pattern.split(',').any(|pattern| names::matches(pattern, &stream.name))
-            || stream.indices.iter().any(|index| listed.contains(&*index.index_name))
+            || stream.indices.iter().any(|index| is_listed(&index.index_name))
     };
     let row = |stream: &DataStream| record! {"name" => &stream.name, "backingIndices" => stream.indices.len()};
     streams.data_streams.iter().filter(is_asked_for).map(row).collect()

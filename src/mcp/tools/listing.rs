@@ -1,5 +1,7 @@
 //! The array that an output schema promises, beside the folded form that spares tokens.
 
+use compact_str::CompactString;
+
 use crate::mcp::answer::{Answer, Datum, Part, counted};
 
 /// Up to this many rows are shown one by one.
@@ -55,6 +57,6 @@ impl Paging {
 }
 
 /// Adds up cells of a `cat` endpoint. Nothing if none has a number, as with closed indices.
-pub fn sum<'a>(cells: impl Iterator<Item = &'a Option<String>>) -> Option<u64> {
+pub fn sum<'a>(cells: impl Iterator<Item = &'a Option<CompactString>>) -> Option<u64> {
     cells.flatten().filter_map(|digits| digits.parse().ok()).reduce(u64::saturating_add)
 }

@@ -88,7 +88,7 @@ async fn unassigned(context: &Context<'_>, shards: &[Shard], indices: &BTreeMap<
         unassigned().filter(|shard| shard.is_primary()).map(|shard| (&shard.index, shard.number())).collect();
     let mut groups: BTreeMap<_, Vec<&Shard>> = BTreeMap::new();
     for shard in unassigned() {
-        let settings = indices.get(&shard.index).map(|index| format!("{:?}", index.settings));
+        let settings = indices.get(shard.index.as_str()).map(|index| format!("{:?}", index.settings));
         groups
             .entry((!shard.is_primary(), lost.contains(&(&shard.index, shard.number())), &shard.reason, settings))
             .or_default()

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use compact_str::CompactString;
 use serde::Deserialize;
 
 use crate::mcp::answer::{Answer, Datum, Part, byte_size, counted, fold, record};
@@ -14,15 +15,15 @@ use crate::tools::ListShardsInput;
 
 #[derive(Deserialize)]
 pub struct Shard {
-    pub index: String,
-    shard: String,
-    prirep: String,
-    state: String,
-    docs: Option<String>,
-    store: Option<String>,
-    node: Option<String>,
+    pub index: CompactString,
+    shard: CompactString,
+    prirep: CompactString,
+    state: CompactString,
+    docs: Option<CompactString>,
+    store: Option<CompactString>,
+    node: Option<CompactString>,
     #[serde(rename = "unassigned.reason")]
-    pub reason: Option<String>,
+    pub reason: Option<CompactString>,
 }
 
 impl Shard {
@@ -46,17 +47,17 @@ impl Shard {
 /// The shards of some or all indices: those that are not started first, and primaries first among those.
 pub async fn read(context: &Context<'_>, index: Option<String>) -> Result<Vec<Shard>, Failure> {
     let mut shards: Vec<Shard> = context.json(ListShardsInput { index, verbose: false, offset: 0 }.request()).await?;
-    fn order(shard: &Shard) -> impl Ord {
+    shards.sort_by_cached_key(|shard| {
+        let is_started = shard.is_started();
         (
-            shard.is_started(),
-            !shard.is_started() && !shard.is_primary(),
-            &shard.index,
+            is_started,
+            !is_started && !shard.is_primary(),
+            shard.index.clone(),
             shard.number(),
-            &shard.prirep,
-            &shard.node,
+            !shard.is_primary(),
+            shard.node.clone(),
         )
-    }
-    shards.sort_by(|a, b| order(a).cmp(&order(b)));
+    });
     Ok(shards)
 }
 

@@ -110,11 +110,8 @@ impl Tables {
                 )
             });
             for (key, bucket) in keyed.chain(in_order) {
-                buckets.push(Bucket::new(
-                    [level[*parent].keys.clone(), vec![(name.clone(), key)]].concat(),
-                    bucket,
-                    *parent,
-                ));
+                let keys = level[*parent].keys.iter().cloned().chain([(name.clone(), key)]);
+                buckets.push(Bucket::new(keys.collect(), bucket, *parent));
             }
         }
         let place = self.tables.len();
@@ -127,7 +124,8 @@ impl Tables {
                     .push((name.clone(), Datum::Object(group.iter().map(Bucket::as_column).collect())));
             }
         } else {
-            let rows = buckets.into_iter().map(|bucket| Datum::Object([bucket.keys, bucket.cells].concat()));
+            let rows =
+                buckets.into_iter().map(|bucket| Datum::Object(bucket.keys.into_iter().chain(bucket.cells).collect()));
             self.tables.insert(place, (path.into(), rows.collect()));
         }
         self.remainder(path, name, instances, level);
@@ -220,8 +218,7 @@ fn metric(source: &Datum) -> Datum {
 fn readable(source: &Datum) -> impl Iterator<Item = (&CompactString, &Datum)> {
     let is_twin = |key: &str| key.strip_suffix("_as_string").is_some_and(|number| member(source, number).is_some());
     source.members().iter().filter(move |(key, _)| !is_twin(key)).map(|(key, value)| {
-        let text =
-            matches!(value, Datum::Number(_)).then(|| member(source, &format_compact!("{key}_as_string"))).flatten();
-        (key, text.unwrap_or(value))
+        let twin = || source.members().iter().find(|(twin, _)| twin.strip_suffix("_as_string") == Some(key));
+        (key, matches!(value, Datum::Number(_)).then(twin).flatten().map_or(value, |(_, text)| text))
     })
 }

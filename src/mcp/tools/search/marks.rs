@@ -10,8 +10,8 @@ use crate::mcp::context::Context;
 use crate::mcp::query::{Inspection, Kind};
 
 /// Private-use characters, which can be told from a document's own `<em>`.
-const OPEN: &str = "\u{e000}";
-const CLOSE: &str = "\u{e001}";
+const OPEN: char = '\u{e000}';
+const CLOSE: char = '\u{e001}';
 
 /// The highlighting that covers the text fields in which the query looks, if there are any.
 pub async fn request(inspection: &Inspection<'_>) -> Option<Value> {
@@ -47,23 +47,33 @@ pub async fn apply(context: &Context<'_>, index: &str, hits: &mut [Datum]) {
                 .rsplit_once('.')
                 .map(|(parent, _)| parent)
                 .filter(|parent| fields.get(parent).is_some_and(|field| !field.is_parent()));
-            let mut fragments = fragments
-                .items()
-                .iter()
-                .map(|marked| (marked.text().replace(OPEN, "").replace(CLOSE, ""), marked.text()))
-                .peekable();
+            let mut fragments =
+                fragments.items().iter().map(|marked| (with_marks(marked.text(), ("", "")), marked.text())).peekable();
             each_text(hit, &format!("_source.{}", parent.unwrap_or(name)), &mut |value| {
-                if let Some((plain, marked)) = fragments.next_if(|(plain, _)| value.trim() == plain.trim()) {
-                    let marked = marked
-                        .trim()
-                        .replace(&format!("{CLOSE} {OPEN}"), " ")
-                        .replace(OPEN, MARKS.0)
-                        .replace(CLOSE, MARKS.1);
-                    *value = value.replacen(plain.trim(), &marked, 1).into();
+                if let Some((_, marked)) = fragments.next_if(|(plain, _)| value.trim() == plain.trim()) {
+                    let (before, after) =
+                        (&value[..value.len() - value.trim_start().len()], &value.trim_start()[value.trim().len()..]);
+                    *value = [before, &with_marks(marked.trim(), MARKS), after].concat().into();
                 }
             });
         }
     }
+}
+
+/// Puts `marks` in place of the cluster's. Matches with only a space between them become one.
+fn with_marks(fragment: &str, (open, close): (&str, &str)) -> String {
+    let mut text = String::with_capacity(fragment.len() + 64);
+    let mut pieces = fragment.split(CLOSE).peekable();
+    let mut is_open = false;
+    while let Some(piece) = pieces.next() {
+        for (position, part) in piece.split(OPEN).enumerate() {
+            text.extend([if position > 0 && !is_open { open } else { "" }, part]);
+        }
+        let next = pieces.peek();
+        is_open = next.is_some_and(|next| next.strip_prefix(' ').is_some_and(|next| next.starts_with(OPEN)));
+        text.push_str(if next.is_some() && !is_open { close } else { "" });
+    }
+    text
 }
 
 /// Visits the strings at a dotted path in document order, through lists and keys that hold dots.
