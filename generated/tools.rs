@@ -43,7 +43,7 @@ pub enum Guard {
     OnlyCreates,
     /// The copy is local, creates only, and its script reaches nothing but the source.
     OnlyCopies,
-    /// The template sets no lifecycle policy, which could delete the indices made from it.
+    /// The settings name no lifecycle policy, which could delete an index later.
     KeepsDocuments,
 }
 
@@ -52,7 +52,7 @@ impl Guard {
         match endpoint.name {
             "bulk" => Some(Self::OnlyCreates),
             "reindex" => Some(Self::OnlyCopies),
-            "indices.put_index_template" | "indices.put_template" => {
+            "indices.create" | "indices.put_index_template" | "indices.put_template" => {
                 Some(Self::KeepsDocuments)
             }
             _ => None,

@@ -132,8 +132,7 @@ fn indices_of(request: &Request) -> Vec<String> {
     let body = serde_json::Deserializer::from_slice(request.body().unwrap_or_default());
     let mut values = body.into_iter::<Value>().map_while(Result::ok);
     let mut add = |names: &Value| {
-        let list = names.as_array().map_or(std::slice::from_ref(names), Vec::as_slice);
-        named.extend(list.iter().filter_map(Value::as_str).map(str::to_owned));
+        named.extend(super::query::one_or_many(names).iter().filter_map(Value::as_str).map(str::to_owned));
     };
     let members = |value: Value| value.as_object().into_iter().flatten().map(|(_, member)| member.clone()).collect();
     match request.endpoint().name {

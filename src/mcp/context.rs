@@ -19,11 +19,13 @@ pub struct Context<'a> {
     pub field_cache: &'a FieldCache,
     /// The worst that this call may do.
     pub ceiling: Effect,
+    /// The most bytes that its answer may take.
+    pub budget: usize,
 }
 
 impl<'a> Context<'a> {
-    pub fn new(caller: &'a Caller, record: &'a Record<'a>, ceiling: Effect) -> Self {
-        Self { client: &caller.client, record, field_cache: &caller.fields, ceiling }
+    pub fn new(caller: &'a Caller, record: &'a Record<'a>, ceiling: Effect, budget: usize) -> Self {
+        Self { client: &caller.client, record, field_cache: &caller.fields, ceiling, budget }
     }
 
     pub fn may_overwrite(&self) -> bool {

@@ -79,7 +79,7 @@ impl Toolbox {
     pub async fn rights(&self, caller: &Caller, menu: &Menu) -> Rights {
         let skills: Vec<_> = menu.entries().iter().filter_map(Entry::skill).collect();
         let record = AuditLog::Off.begin(&caller.name, None);
-        let context = Context::new(caller, &record, Effect::Read);
+        let context = Context::new(caller, &record, Effect::Read, self.config.budget);
         tokio::time::timeout(RIGHTS_PATIENCE, Rights::ask(&context, &skills)).await.unwrap_or_default()
     }
 
@@ -149,7 +149,12 @@ impl Toolbox {
         arguments: Object,
     ) -> Result<Answer, Failure> {
         let arguments = entry.signature.read(arguments)?;
-        let context = Context::new(caller, record, entry.work.worst_effect().min(self.config.gates.ceiling()));
+        let context = Context::new(
+            caller,
+            record,
+            entry.work.worst_effect().min(self.config.gates.ceiling()),
+            self.config.budget,
+        );
         let started = match &entry.work {
             Work::Curated(tool) => {
                 tools::start(&context, tool, arguments.into()).map_err(|error| Failure::new(error.to_string()))?

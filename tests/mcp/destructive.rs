@@ -43,7 +43,13 @@ fn anything_wider_than_one_index_is_refused() {
         for id in ["..", ".", ""] {
             assert_has(&session.error("delete_document", json!({"index": first, "id": id})), &["`id` is"]);
         }
-        for query in [json!({}), json!({"query": {}}), json!(null), json!({"query": {"match_all": {}}, "size": 1})] {
+        for query in [
+            json!({}),
+            json!({"query": {}}),
+            json!({"bool": {"filter": []}}),
+            json!(null),
+            json!({"query": {"match_all": {}}, "size": 1}),
+        ] {
             assert_has(&session.error("delete_by_query", json!({"index": first, "query": query})), &["`query`"]);
         }
         let misspelt = json!({"bool": {"must_not": {"term": {"m": 1}}}});
@@ -52,6 +58,30 @@ fn anything_wider_than_one_index_is_refused() {
             &["would spare no document"],
         );
         assert_eq!(target.get(&format!("/{base}/_count?q=n:1"))["count"], 2);
+    }
+}
+
+#[test]
+fn an_exclusion_that_would_spare_nothing_is_refused() {
+    let properties = json!({"items": {"type": "nested", "properties": {"tag": {"type": "keyword"}}}, "title": {"type": "text"}, "state": {"type": "keyword"}});
+    for target in targets() {
+        let index = fixtures::index(
+            target,
+            "kept",
+            properties.clone(),
+            [json!({"items": [{"tag": "keep"}], "title": "Keep", "state": "keep"})],
+        );
+        let mut session = Session::start(target.url(), &[DESTRUCTIVE]);
+        let all_but = |term| json!({"index": index, "query": {"bool": {"must_not": {"term": term}}}});
+        for (term, cause) in [
+            (json!({"items.tag": "keep"}), "nested"),
+            (json!({"title": "Keep"}), "analysed"),
+            (json!({"state": "KEEP"}), "case"),
+        ] {
+            assert_has(&session.error("delete_by_query", all_but(term)), &["would spare no document", cause]);
+        }
+        assert_has(&session.ok("delete_by_query", all_but(json!({"state": "keep"}))), &["matching: 0"]);
+        assert_eq!(fixtures::count(target, &index), 1);
     }
 }
 

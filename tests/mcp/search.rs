@@ -59,6 +59,45 @@ fn pages_are_exact_past_ten_thousand_hits() {
 }
 
 #[test]
+fn pages_are_exact_by_dates_that_are_missing_or_formatted() {
+    for target in targets() {
+        let index = target.name("dated");
+        let mappings = json!({"properties": {"day": {"type": "date"}, "instant": {"type": "date_nanos"}}});
+        target.ok(
+            "PUT",
+            &format!("/{index}"),
+            json!({"settings": {"number_of_shards": 8, "number_of_replicas": 0}, "mappings": mappings}),
+        );
+        let dated = |n| json!({"_id": format!("{n}"), "day": format!("2024-01-01T0{n}:00:00Z"), "instant": format!("2024-01-01T0{n}:00:00Z")});
+        target.load(&index, (0..3).map(dated).chain((3..24).map(|n| json!({"_id": n.to_string()}))));
+        let mut session = Session::start(target.url(), &[JSON]);
+        for (field, order, first) in
+            [("day", "asc", "0"), ("day", "desc", "2"), ("instant", "asc", "0"), ("instant", "desc", "2")]
+        {
+            let ids =
+                all_ids(&mut session, &index, json!({"size": 2, "sort": {field: {"order": order, "format": "yyyy"}}}));
+            assert_each_once(&ids, 24);
+            assert_eq!(ids[0], first);
+        }
+    }
+}
+
+#[test]
+fn deleting_a_page_costs_the_next_one_nothing() {
+    for target in targets() {
+        let index = fixtures::index(target, "worked", json!({}), (0..6).map(|n| json!({"_id": n.to_string(), "n": n})));
+        let (mut session, body) = (Session::start(target.url(), &[JSON]), json!({"size": 2, "sort": "n"}));
+        let first = session.json("search", json!({"index": index, "queryBody": body}));
+        target.ok("DELETE", &format!("/{index}/_doc/1?refresh=true"), None);
+        let second = session.json("search", json!({"index": index, "queryBody": body, "cursor": first["cursor"]}));
+        assert_eq!(
+            [&second["hits"][0]["_id"], &second["hits"][1]["_id"], &second["hits"][2]],
+            [&json!("2"), &json!("3"), &Value::Null]
+        );
+    }
+}
+
+#[test]
 fn a_page_that_is_cut_goes_on_where_it_stopped() {
     for target in targets() {
         let logs = fixtures::logs(target);

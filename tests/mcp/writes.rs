@@ -33,6 +33,22 @@ fn indices_and_fields_are_created() {
 }
 
 #[test]
+fn adding_to_a_mapping_drops_nothing_from_it() {
+    for target in targets() {
+        let (index, mut session) = (target.name("meta"), Session::start(target.url(), &[]));
+        let rule = |name: &str| json!({name: {"match": format!("{name}*"), "mapping": {"type": "keyword"}}});
+        for name in ["old", "new"] {
+            session.ok(
+                "create_mapping",
+                json!({"index": index, "mappings": {"_meta": {name: 1}, "dynamic_templates": [rule(name)]}}),
+            );
+        }
+        let mappings = target.get(&format!("/{index}/_mapping"))[&index]["mappings"].take();
+        assert_eq!(mappings, json!({"_meta": {"old": 1, "new": 1}, "dynamic_templates": [rule("old"), rule("new")]}));
+    }
+}
+
+#[test]
 fn bulk_creates_only_and_reports_each_document() {
     for target in targets() {
         let index = fixtures::index(target, "bulk", json!({"n": {"type": "long"}}), [json!({"_id": "1", "n": 1})]);
@@ -55,6 +71,9 @@ fn bulk_creates_only_and_reports_each_document() {
         );
         assert_has(&answer, &[r#"documents=[3] ids=["3"]"#, "[n] of type [long]", "many"]);
         assert_eq!((stored(), target.get(&format!("/{index}/_count"))["count"].clone()), (json!(1), json!(3)));
+        let too_long =
+            json!({"index": index, "documents": r#"[{"a": 6.02e23}, {"b": [123456789012345678901234567890]}]"#});
+        assert_has(&session.error("bulk", too_long), &["document 2", "beyond 64 bits"]);
         let unusable = json!({"index": index, "idField": "key", "documents": [{"key": "fine"}, {"key": {}}]});
         assert_has(&session.error("bulk", unusable), &["document 2", "Nothing was changed"]);
 
@@ -160,6 +179,8 @@ fn templates_are_saved_replaced_and_deleted(target: &testbed::Target) {
     assert_has(fact(&session.ok("create_index_template", template(0)), "replaced"), &[r#""number_of_replicas":"7""#]);
     assert_has(&session.ok("get_index_template", json!({"name": name})), &[r#""number_of_replicas":"0""#, ": 5"]);
     assert_has(&session.ok("get_index_template", json!({})), &[&name]);
+    let mut cramped = Session::start(target.url(), &[("ES_MAX_RESULT_BYTES", "450")]);
+    assert_has(&cramped.error("create_index_template", template(1)), &["too large to return whole"]);
     let expiring = json!({"name": name, "indexPatterns": [format!("{name}-*")], "template": {"settings": {"index": {"lifecycle.name": "purge"}}}});
     assert_has(&session.error("create_index_template", expiring), &["lifecycle policy", "ES_ALLOW_DESTRUCTIVE"]);
 

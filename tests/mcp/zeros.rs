@@ -11,7 +11,7 @@ fn each_cause_of_an_empty_answer_is_named() {
     for target in targets() {
         let (logs, products) = (fixtures::logs(target), fixtures::products(target));
         let empty = fixtures::index(target, "empty", json!({}), []);
-        let both = json!({"bool": {"filter": [{"term": {"sku": "P00001"}}, {"term": {"sku": "P00002"}}]}});
+        let both = json!({"bool": {"filter": [{"term": {"sku": "P00001"}}, {"term": {"sku": "P00002"}}], "should": {"term": {"sku": "p00003"}}}});
         let cases = [
             (&logs.replace("-*", "x-*"), json!({"match_all": {}}), "No index that you may read matches"),
             (&empty, json!({"match_all": {}}), "holds no searchable documents"),
@@ -80,6 +80,16 @@ fn a_wrong_field_is_named_where_it_leaves_the_total_whole() {
             &search(json!({"size": 0, "query": {"bool": {"must_not": {"exists": {"field": "pirce"}}}}})),
             &["Did you mean `price`?"],
         );
+
+        assert_has(
+            &search(json!({"size": 1, "_source": ["name", "reviews.text", "pirce"]})),
+            &["Did you mean `price`?"],
+        );
+        assert_has(
+            &search(json!({"track_total_hits": false, "term": {"sku": "p00001"}})),
+            &["case-sensitive", "total: 0"],
+        );
+        assert_has(&search(json!({"min_score": 100, "match": {"name": "red"}})), &["none reaches `min_score`"]);
 
         let right = json!({"size": 0, "aggs": {"reviews": {"nested": {"path": "reviews"}, "aggs": {"stars": {"max": {"field": "reviews.stars"}}}}}});
         assert!(!search(right).contains('!'));

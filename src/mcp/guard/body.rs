@@ -35,11 +35,6 @@ pub fn bulk_actions(request: &Request) -> Result<Vec<(String, Value)>, String> {
     Ok(actions)
 }
 
-/// The cluster takes one value wherever it takes a list.
-pub fn one_or_many(value: &Value) -> &[Value] {
-    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
-}
-
 /// The names in a value as the cluster reads them: one scalar or an array of them.
 pub fn strings(value: &Value) -> Vec<String> {
     match value {

@@ -65,7 +65,7 @@ fn keeps_documents(body: &Value) -> Result<(), String> {
         }
     }
     if sets_policy("", &body["settings"]) || sets_policy("", &body["template"]["settings"]) {
-        return Err("a lifecycle policy can delete the indices made from this template".to_owned());
+        return Err("a lifecycle policy can delete the indices that these settings are for".to_owned());
     }
     Ok(())
 }

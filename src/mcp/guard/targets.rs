@@ -6,13 +6,14 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
-use super::body::{self, bulk_actions, one_or_many, strings};
+use super::body::{self, bulk_actions, strings};
 use super::credential_indices;
 use crate::client::Place;
 use crate::mcp::answer::fold;
 use crate::mcp::context::Context;
 use crate::mcp::failure::{Failure, refuse};
 use crate::mcp::names::short;
+use crate::mcp::query::one_or_many;
 use crate::{Request, api};
 
 /// These add through an alias or data stream, which sends them to its one write index.
@@ -83,6 +84,8 @@ fn changed_indices(request: &Request) -> Result<BTreeSet<String>, Failure> {
         }
         "indices.put_index_template" | "indices.put_template" => {
             let body = body::json(request)?;
+            let aliases = [&body["aliases"], &body["template"]["aliases"]].into_iter().filter_map(Value::as_object);
+            aliases.flatten().try_for_each(|(name, _)| check_alias(name))?;
             // A legacy template may give its one pattern as `template`.
             let mut patterns =
                 strings(&body["index_patterns"]).into_iter().chain(body["template"].as_str().map(str::to_owned));

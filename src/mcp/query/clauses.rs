@@ -2,8 +2,13 @@
 
 use serde_json::{Value, json};
 
-use super::lucene;
+use super::{lucene, one_or_many};
 use crate::curated::Object;
+
+/// The queries that only hold others, and the keys under which they do.
+const WRAPPERS: [&str; 8] =
+    ["bool", "constant_score", "dis_max", "function_score", "script_score", "boosting", "has_child", "has_parent"];
+const INNER_QUERIES: [&str; 5] = ["must", "filter", "queries", "query", "positive"];
 
 pub struct Clause {
     /// A name or a pattern. `*` stands for the default fields too.
@@ -16,6 +21,8 @@ pub struct Clause {
     /// The path of the nested query or aggregation around it.
     pub nested: Option<String>,
     pub negated: bool,
+    /// The search can match without it: a `should` beside a `must`, or a sort that allows for an absent field.
+    pub optional: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -35,6 +42,7 @@ pub enum Kind {
 struct Around<'a> {
     nested: Option<&'a str>,
     negated: bool,
+    optional: bool,
 }
 
 pub fn of_body(body: &Object) -> Vec<Clause> {
@@ -43,9 +51,7 @@ pub fn of_body(body: &Object) -> Vec<Clause> {
         match key.as_str() {
             "query" | "post_filter" => found.query(value, Around::default()),
             "aggs" | "aggregations" => found.aggregations(value, Around::default()),
-            "sort" => {
-                each(value).flat_map(sort_keys).for_each(|name| found.mention(name, Kind::Sort, Around::default()))
-            }
+            "sort" => each(value).for_each(|key| found.sort(key)),
             _ => {}
         }
     }
@@ -57,19 +63,31 @@ pub fn of_body(body: &Object) -> Vec<Clause> {
     found.0
 }
 
-/// The items of an array, or the value itself.
+/// Whether a query says anything about documents. An empty `bool` matches them all without saying so.
+pub fn has_condition(query: &Value) -> bool {
+    each(query).flat_map(members).any(|(name, inner)| {
+        !WRAPPERS.contains(&name.as_str())
+            || INNER_QUERIES.iter().chain(&["should", "must_not"]).any(|key| has_condition(&inner[key]))
+    })
+}
+
+/// The fields that a body asks to see in each hit, unless by pattern.
+pub fn wanted_fields(body: &Object) -> Vec<String> {
+    let source = body.get("_source").map(|source| source.get("includes").unwrap_or(source));
+    let names = source
+        .into_iter()
+        .chain(body.get("fields"))
+        .flat_map(each)
+        .filter_map(|item| item.as_str().or(item["field"].as_str()));
+    names.filter(|name| !name.contains('*') && !name.starts_with('_')).map(str::to_owned).collect()
+}
+
 fn each(value: &Value) -> impl Iterator<Item = &Value> {
-    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter()
+    one_or_many(value).iter()
 }
 
 fn members(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
     value.as_object().into_iter().flatten()
-}
-
-/// A sort that names an `unmapped_type` expects the field to be absent.
-fn sort_keys(sort: &Value) -> impl Iterator<Item = &str> {
-    let keys = members(sort).filter(|(_, options)| options["unmapped_type"].is_null());
-    sort.as_str().into_iter().chain(keys.map(|(name, _)| name.as_str()))
 }
 
 struct Found(Vec<Clause>);
@@ -126,11 +144,11 @@ impl Found {
                     self.over_fields(json!({name: inner}), inner, around);
                 }
             }
-            "bool" | "constant_score" | "dis_max" | "function_score" | "script_score" | "boosting" | "has_child"
-            | "has_parent" => {
-                ["must", "filter", "should", "queries", "query", "positive"]
-                    .iter()
-                    .for_each(|key| self.query(&inner[key], around));
+            _ if WRAPPERS.contains(&name) => {
+                INNER_QUERIES.iter().for_each(|key| self.query(&inner[key], around));
+                let only_scores = inner["minimum_should_match"].is_null()
+                    && ["must", "filter"].iter().any(|key| each(&inner[key]).any(Value::is_object));
+                self.query(&inner["should"], Around { optional: around.optional || only_scores, ..around });
                 self.query(&inner["must_not"], Around { negated: !around.negated, ..around });
             }
             _ => {}
@@ -183,12 +201,23 @@ impl Found {
         }
     }
 
+    fn sort(&mut self, key: &Value) {
+        key.as_str().into_iter().for_each(|name| self.mention(name, Kind::Sort, Around::default()));
+        for (name, options) in members(key) {
+            self.mention(
+                name,
+                Kind::Sort,
+                Around { optional: !options["unmapped_type"].is_null(), ..Around::default() },
+            );
+        }
+    }
+
     fn mention(&mut self, field: &str, kind: Kind, around: Around<'_>) {
         self.condition(field, kind, None, Value::Null, around);
     }
 
     fn condition(&mut self, field: &str, kind: Kind, value: Option<&str>, query: Value, around: Around<'_>) {
-        let Around { nested, negated } = around;
+        let Around { nested, negated, optional } = around;
         self.0.push(Clause {
             field: field.to_owned(),
             kind,
@@ -196,6 +225,7 @@ impl Found {
             query,
             nested: nested.map(str::to_owned),
             negated,
+            optional,
         });
     }
 }

@@ -7,9 +7,10 @@ mod zero;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-pub use clauses::{Clause, Kind};
+pub use clauses::{Clause, Kind, has_condition};
+use zero::Verdict;
 pub use zero::no_index;
 
 use super::answer::Datum;
@@ -27,11 +28,27 @@ pub struct Inspection<'a> {
     context: &'a Context<'a>,
     index: &'a str,
     pub clauses: Vec<Clause>,
+    /// Whether an empty list of hits means that nothing matched.
+    pub asks_for_first_hits: bool,
+    /// The fields that each hit is to show.
+    wanted: Vec<String>,
+    /// The query, where a `min_score` may drop what it matches.
+    scored_query: Option<Value>,
 }
 
 impl<'a> Inspection<'a> {
     pub fn new(context: &'a Context<'a>, index: &'a str, body: &Object) -> Self {
-        Self { context, index, clauses: clauses::of_body(body) }
+        let is_zero = |key| body.get(key).map(|number| *number == 0 || number == "0");
+        Self {
+            context,
+            index,
+            clauses: clauses::of_body(body),
+            asks_for_first_hits: is_zero("size") != Some(true)
+                && is_zero("from") != Some(false)
+                && !body.contains_key("search_after"),
+            wanted: clauses::wanted_fields(body),
+            scored_query: body.get("min_score").and(body.get("query")).cloned(),
+        }
     }
 
     /// What the cluster says of the named fields. Nothing where the user may not look.
@@ -52,7 +69,7 @@ impl<'a> Inspection<'a> {
         let is_whole = partial.is_empty();
 
         let conflicts = self.conflicts(&fields);
-        let unusable = [self.missing(&fields).await, self.outside_nested(&fields)].concat();
+        let unusable = [self.missing(&fields).await, self.outside_nested(&fields).await].concat();
         let zero = if matches == 0 && is_whole {
             zero::explain(self, &fields, !unusable.is_empty()).await
         } else {
@@ -76,46 +93,112 @@ impl<'a> Inspection<'a> {
         conflicts.into_iter().take(MOST_FIELD_NOTICES).map(notice).collect()
     }
 
-    /// The clauses whose field no index has, judged by a fresh list of all fields, which comes with them.
-    pub async fn on_missing_fields(&self, known: &Fields) -> Option<(Vec<&Clause>, Fields)> {
-        let lacks = |fields: &Fields, name: &str| {
-            let has_free_keys = ["flattened", "flat_object", "rank_features"]
-                .iter()
-                .any(|kind| fields.parent_of_type(name, kind).is_some());
-            name != "*" && fields.matching(name).next().is_none() && !has_free_keys
-        };
-        if !self.clauses.iter().any(|clause| lacks(known, &clause.field)) {
-            return None;
+    /// Why an exclusion in the query would exclude nothing, where that is a slip and not a fact about the data.
+    pub async fn void_exclusions(&self) -> Result<Vec<String>, Failure> {
+        let exclusions = || self.clauses.iter().filter(|clause| clause.negated);
+        if exclusions().next().is_none() {
+            return Ok(Vec::new());
         }
-        let all = self.context.fields_now(self.index, "*").await.ok().filter(|all| all.failures.is_empty())?;
-        Some((self.clauses.iter().filter(|clause| lacks(&all, &clause.field)).collect(), all))
+        let fields = self.context.fields_now(self.index, "*").await?;
+        let mut slips = Vec::new();
+        for clause in exclusions() {
+            if lacks(&fields, &clause.field) {
+                slips.push(does_not_exist(&clause.field, &fields));
+            } else if let Some(notice) = self.needs_nested(clause, &fields).await {
+                slips.push(notice);
+            } else if !clause.query.is_null() {
+                match zero::probe(self, &fields, clause).await {
+                    Verdict::Slip(slip) => slips.push(slip),
+                    Verdict::Unknown => {
+                        refuse!("what `{}` excludes could not be checked. Nothing was changed.", clause.field)
+                    }
+                    Verdict::Matches | Verdict::Empty(_) => {}
+                }
+            }
+        }
+        Ok(slips)
+    }
+
+    /// Notices for the fields that the hits were to show, and that neither they nor the mapping have.
+    pub async fn absent_from(&self, hits: &[Datum]) -> Vec<String> {
+        let is_in = |hit: &Datum, name: &str| {
+            let lies_in_list =
+                name.match_indices('.').any(|(end, _)| !hit.at("_source").at(&name[..end]).items().is_empty());
+            lies_in_list || ["_source", "fields"].iter().any(|part| hit.at(part).find(name).is_some())
+        };
+        let names = self.wanted.iter().map(String::as_str);
+        let absent: Vec<_> =
+            names.filter(|name| !hits.is_empty() && !hits.iter().any(|hit| is_in(hit, name))).collect();
+        match self.context.fields(self.index, absent.clone()).await {
+            Ok(known) => self.missing_among(absent, &known).await,
+            Err(_) => Vec::new(),
+        }
     }
 
     async fn missing(&self, known: &Fields) -> Vec<String> {
-        let Some((clauses, all)) = self.on_missing_fields(known).await else { return Vec::new() };
-        let missing: BTreeSet<_> = clauses.iter().map(|clause| clause.field.as_str()).collect();
-        let notice = |name: &str| match names::nearest(name, all.leaves().map(|(name, _)| name.as_str())) {
-            Some(nearest) => format!("The field `{}` does not exist. Did you mean `{nearest}`?", names::short(name)),
-            None => format!("The field `{}` does not exist; field_caps lists those that do.", names::short(name)),
-        };
-        missing.into_iter().take(MOST_FIELD_NOTICES).map(notice).collect()
+        let expected = self.clauses.iter().filter(|clause| !(clause.kind == Kind::Sort && clause.optional));
+        self.missing_among(expected.map(|clause| clause.field.as_str()).collect(), known).await
     }
 
-    fn outside_nested(&self, fields: &Fields) -> Vec<String> {
-        let notice = |clause: &Clause| {
-            let parent = fields
-                .parent_of_type(&clause.field, "nested")
-                .filter(|_| clause.nested.is_none() && fields.get(&clause.field).is_some())?;
-            let wrapper = if clause.kind == Kind::Aggregation { "aggregation" } else { "query" };
-            Some(format!(
-                "`{}` lies in the nested field `{parent}`: wrap it in a nested {wrapper} with that path.",
-                clause.field
-            ))
+    /// A field counts as missing only once a fresh list of all fields lacks it too.
+    async fn missing_among(&self, names: Vec<&str>, known: &Fields) -> Vec<String> {
+        if !names.iter().any(|name| lacks(known, name)) {
+            return Vec::new();
+        }
+        let Some(all) = self.context.fields_now(self.index, "*").await.ok().filter(|all| all.failures.is_empty())
+        else {
+            return Vec::new();
         };
-        let notices: BTreeSet<_> =
-            self.clauses.iter().filter(|clause| clause.kind != Kind::Sort).filter_map(notice).collect();
-        notices.into_iter().take(MOST_FIELD_NOTICES).collect()
+        let missing: BTreeSet<_> = names.into_iter().filter(|name| lacks(&all, name)).collect();
+        missing.into_iter().take(MOST_FIELD_NOTICES).map(|name| does_not_exist(name, &all)).collect()
     }
+
+    async fn outside_nested(&self, fields: &Fields) -> Vec<String> {
+        let (mut notices, mut seen) = (Vec::new(), BTreeSet::new());
+        for clause in &self.clauses {
+            if clause.kind != Kind::Sort
+                && clause.nested.is_none()
+                && notices.len() < MOST_FIELD_NOTICES
+                && seen.insert(&clause.field)
+            {
+                notices.extend(self.needs_nested(clause, fields).await);
+            }
+        }
+        notices
+    }
+
+    async fn needs_nested(&self, clause: &Clause, fields: &Fields) -> Option<String> {
+        let parent = fields
+            .parent_of_type(&clause.field, "nested")
+            .filter(|_| clause.nested.is_none() && fields.get(&clause.field).is_some())?;
+        // A mapping can copy nested values to the root, and then no wrapper is needed.
+        if zero::matches(self, &json!({"exists": {"field": clause.field}})).await == Some(true) {
+            return None;
+        }
+        let wrapper = if clause.kind == Kind::Aggregation { "aggregation" } else { "query" };
+        Some(format!(
+            "`{}` lies in the nested field `{parent}`: wrap it in a nested {wrapper} with that path.",
+            clause.field
+        ))
+    }
+}
+
+fn lacks(fields: &Fields, name: &str) -> bool {
+    let has_free_keys =
+        || ["flattened", "flat_object", "rank_features"].iter().any(|kind| fields.parent_of_type(name, kind).is_some());
+    name != "*" && fields.matching(name).next().is_none() && !has_free_keys()
+}
+
+fn does_not_exist(name: &str, all: &Fields) -> String {
+    match names::nearest(name, all.leaves().map(|(name, _)| name.as_str())) {
+        Some(nearest) => format!("The field `{}` does not exist. Did you mean `{nearest}`?", names::short(name)),
+        None => format!("The field `{}` does not exist; field_caps lists those that do.", names::short(name)),
+    }
+}
+
+/// The items of an array, or the value itself, as the cluster takes either.
+pub fn one_or_many(value: &Value) -> &[Value] {
+    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
 }
 
 /// The keys of a search body, as opposed to the names of queries.

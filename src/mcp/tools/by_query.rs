@@ -8,8 +8,8 @@ use crate::curated::Object;
 use crate::mcp::answer::Answer;
 use crate::mcp::context::Context;
 use crate::mcp::failure::{Failure, refuse};
+use crate::mcp::guard;
 use crate::mcp::query::{self, Inspection};
-use crate::mcp::{guard, names};
 use crate::tools::{CountInput, DeleteByQueryInput, ReindexInput};
 
 const FOLLOW: &str = "It has started, and is not done until get_task says so.";
@@ -44,13 +44,17 @@ pub async fn reindex(context: &Context<'_>, input: ReindexInput) -> Outcome {
 
 pub async fn delete(context: &Context<'_>, input: DeleteByQueryInput) -> Outcome {
     let (index, body) = (&input.index, query::only_query(Some(input.query))?);
-    if body.is_empty() {
-        refuse!("`query` is empty. To delete every document say so with {{\"match_all\":{{}}}}. Nothing was changed.");
+    if !body.get("query").is_some_and(query::has_condition) {
+        refuse!(
+            "`query` has no condition. To delete every document say so with {{\"match_all\":{{}}}}. Nothing was changed."
+        );
     }
     guard::check_index(context, index).await?;
-    refuse_void_exceptions(&Inspection::new(context, index, &body)).await?;
     // The deletion sees every document that is searchable by then, so the count must too.
     context.send(api::indices::refresh().index(index)).await.ok();
+    if let Some(slip) = Inspection::new(context, index, &body).void_exclusions().await?.first() {
+        refuse!("an exclusion in `query` would spare no document. {slip} Nothing was changed.");
+    }
     let (count, answer) = matches(context, index, &body).await?;
     let answer = answer.fact("matching", count);
     if input.dry_run || count == 0 {
@@ -59,20 +63,4 @@ pub async fn delete(context: &Context<'_>, input: DeleteByQueryInput) -> Outcome
     let deletion =
         api::delete_by_query(index).conflicts(Conflicts::Proceed).refresh(true).wait_for_completion(false).body(&body);
     Ok(answer.notice(FOLLOW).fact("taskId", context.datum(deletion).await?.at("task")))
-}
-
-/// "All but these" on a misspelt field spares nothing.
-async fn refuse_void_exceptions(inspection: &Inspection<'_>) -> Result<(), Failure> {
-    let Some(known) = inspection.fields().await else { return Ok(()) };
-    let Some((clauses, all)) = inspection.on_missing_fields(&known).await else { return Ok(()) };
-    match clauses.into_iter().find(|clause| clause.negated) {
-        Some(clause) => {
-            let hint = names::did_you_mean(&clause.field, all.leaves().map(|(name, _)| name.as_str()));
-            refuse!(
-                "the field `{}` does not exist, so excluding by it would spare no document.{hint} Nothing was changed.",
-                clause.field
-            )
-        }
-        None => Ok(()),
-    }
 }

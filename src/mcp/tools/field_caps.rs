@@ -22,7 +22,9 @@ pub async fn run(context: &Context<'_>, input: FieldCapsInput) -> Outcome {
         answer =
             answer.notice(format!("Partial: {} could not be read.", counted(fields.failures.len(), "index group")));
     }
-    let is_unmatched = |pattern: &&&str| fields.matching(pattern).all(|(name, _)| name.starts_with('_'));
+    let is_unmatched = |pattern: &&&str| {
+        fields.get(pattern).is_none() && fields.matching(pattern).all(|(name, _)| name.starts_with('_'))
+    };
     if let Some(unmatched) = patterns.iter().find(is_unmatched) {
         let all = context.fields_now(&input.index, "*").await?;
         answer = answer.notice(match all.indices.as_slice() {
@@ -33,7 +35,12 @@ pub async fn run(context: &Context<'_>, input: FieldCapsInput) -> Outcome {
 
     let listed: Vec<_> = fields
         .leaves()
-        .chain(fields.fields.iter().filter(|(_, field)| field.is_parent() && field.is("nested")))
+        .chain(fields.fields.iter().filter(|(name, field)| {
+            (field.is_parent() && field.is("nested"))
+                || (name.starts_with('_')
+                    && patterns.contains(&name.as_str())
+                    && field.0.keys().any(|kind| kind.starts_with('_')))
+        }))
         .collect();
     let labelled = listed.iter().flat_map(|(name, field)| {
         field.0.iter().map(|(kind, can)| {

@@ -3,10 +3,11 @@
 use serde::Deserialize;
 
 use super::Outcome;
-use crate::mcp::answer::{Answer, Datum, Members, record};
+use crate::mcp::answer::{Answer, Datum, Format, Members, record};
 use crate::mcp::context::Context;
 use crate::mcp::failure::{Failure, refuse};
-use crate::mcp::{guard, names};
+use crate::mcp::guard::{self, DESTRUCTIVE_SWITCH};
+use crate::mcp::names;
 use crate::tools::{CreateIndexTemplateInput, DeleteIndexTemplateInput, GetIndexTemplateInput};
 use crate::{Request, api, catalog};
 
@@ -100,6 +101,15 @@ pub async fn get(context: &Context<'_>, input: GetIndexTemplateInput) -> Outcome
 
 pub async fn create(context: &Context<'_>, input: CreateIndexTemplateInput) -> Outcome {
     let before = Templates::named(context, &input.name).await?;
+    if let Some((_, replaced)) = before.by_name.first()
+        && !context.may_overwrite()
+        && !fits_whole(replaced, context.budget)
+    {
+        refuse!(
+            "the template of that name is too large to return whole, so replacing it would lose it. \
+             That needs {DESTRUCTIVE_SWITCH}, or a larger ES_MAX_RESULT_BYTES. Nothing was changed."
+        );
+    }
     let request = if before.are_legacy {
         let mut body = input.template.clone();
         body.insert("index_patterns".to_owned(), input.index_patterns.clone().into());
@@ -118,6 +128,12 @@ pub async fn create(context: &Context<'_>, input: CreateIndexTemplateInput) -> O
         }
         None => answer.fact("created", input.name),
     })
+}
+
+fn fits_whole(template: &Datum, budget: usize) -> bool {
+    const ROOM_FOR_NOTICES: usize = 400;
+    let rendered = Answer::new().fact("replaced", template).render(Format::Json, false, usize::MAX);
+    rendered.is_some_and(|rendered| rendered.text.len() + ROOM_FOR_NOTICES <= budget)
 }
 
 pub async fn delete(context: &Context<'_>, input: DeleteIndexTemplateInput) -> Outcome {

@@ -11,7 +11,7 @@ use crate::curated::Object;
 use crate::mcp::answer::{Answer, Datum, counted, record};
 use crate::mcp::context::Context;
 use crate::mcp::failure::{Failure, explain, refuse};
-use crate::mcp::guard::DESTRUCTIVE_SWITCH;
+use crate::mcp::guard::{self, DESTRUCTIVE_SWITCH};
 use crate::mcp::names;
 use crate::response::{Bulk, BulkItem};
 use crate::tools::{BulkInput, CreateMappingInput};
@@ -20,7 +20,8 @@ use crate::tools::{BulkInput, CreateMappingInput};
 const MOST_IDS_SHOWN: usize = 10;
 
 pub async fn create_mapping(context: &Context<'_>, input: CreateMappingInput) -> Outcome {
-    let CreateMappingInput { index, mappings } = &input;
+    let index = &input.index;
+    let mappings = &with_present_entries(context, index, input.mappings).await?;
     let result = match context.send(api::indices::put_mapping(index).body(mappings)).await {
         Err(failure) if failure.missing_index().is_some() => {
             context.send(api::indices::create(index).body(&json!({"mappings": mappings}))).await?;
@@ -36,10 +37,41 @@ pub async fn create_mapping(context: &Context<'_>, input: CreateMappingInput) ->
     ))
 }
 
+/// The cluster replaces `_meta` and `dynamic_templates` whole, so the entries that are not named again are carried over.
+async fn with_present_entries(context: &Context<'_>, index: &str, mut mappings: Object) -> Result<Object, Failure> {
+    if !mappings.contains_key("_meta") && !mappings.contains_key("dynamic_templates") {
+        return Ok(mappings);
+    }
+    guard::check_index(context, index).await?;
+    let present = match context.json::<Object>(api::indices::get_mapping().index(index)).await {
+        Err(failure) if failure.missing_index().is_some() => return Ok(mappings),
+        reply => reply?.into_values().next().unwrap_or_default(),
+    };
+    if let (Some(Value::Object(given)), Some(old)) =
+        (mappings.get_mut("_meta"), present["mappings"]["_meta"].as_object())
+    {
+        *given = old.clone().into_iter().chain(std::mem::take(given)).collect();
+    }
+    if let (Some(Value::Array(given)), Some(old)) =
+        (mappings.get_mut("dynamic_templates"), present["mappings"]["dynamic_templates"].as_array())
+    {
+        // Each entry is an object with its name as the one key. The first that matches wins, so the old ones stay in front.
+        let by_name: Object = old.iter().chain(&*given).filter_map(Value::as_object).flat_map(Object::clone).collect();
+        *given = by_name.into_iter().map(|(name, template)| json!({name: template})).collect();
+    }
+    Ok(mappings)
+}
+
 pub async fn bulk(context: &Context<'_>, input: BulkInput) -> Outcome {
     let (mut lines, mut generated) = (Vec::new(), Vec::new());
     let total = input.documents.len();
     for (position, mut document) in input.documents.into_iter().enumerate() {
+        if let Some(number) = document.values().find_map(rounded_number) {
+            refuse!(
+                "document {} holds a whole number beyond 64 bits (about {number:e}), whose digits did not survive. Send it as a string. Nothing was changed.",
+                position + 1
+            );
+        }
         let given =
             input.id_field.as_deref().map(|field| take_id(&mut document, field, position)).transpose()?.flatten();
         let verb = if given.is_some() && context.may_overwrite() { "index" } else { "create" };
@@ -69,6 +101,20 @@ pub async fn bulk(context: &Context<'_>, input: BulkInput) -> Outcome {
         .contains(&generated.len())
         .then(|| generated.into_iter().map(|(_, id)| id).collect::<Datum>());
     Ok(answer.fact("generated_ids", ids))
+}
+
+/// A whole number that was too long for 64 bits arrives as a double that uses all its digits.
+fn rounded_number(value: &Value) -> Option<f64> {
+    match value {
+        Value::Number(number) if number.is_f64() => {
+            let has_all_digits =
+                |number: &f64| format!("{:e}", number.abs()).find('e') > Some(f64::DIGITS as usize + 1);
+            number.as_f64().filter(|number| number.abs() >= i64::MAX as f64 && has_all_digits(number))
+        }
+        Value::Array(items) => items.iter().find_map(rounded_number),
+        Value::Object(members) => members.values().find_map(rounded_number),
+        _ => None,
+    }
 }
 
 /// The document's id. The cluster refuses `_id` inside a document, so that one is moved out.

@@ -3,6 +3,7 @@
 pub mod aggregations;
 mod marks;
 mod paging;
+mod sorting;
 
 use serde_json::Value;
 
@@ -24,8 +25,14 @@ pub async fn run(context: &Context<'_>, input: SearchInput) -> Outcome {
     let mut body = query::as_body(input.query_body.unwrap_or_default());
     body.retain(|key, value| !value.is_null() && (key != "query" || *value != Value::Object(Object::new())));
     body.entry("track_total_hits").or_insert(true.into());
-    let inspection = Inspection::new(context, index, &body);
-    let pager = Pager::apply(index, &mut body, input.cursor.as_deref())?;
+    let pager = Pager::new(index, &body, input.cursor.as_deref())?;
+    if input.cursor.is_some() {
+        // They were in the first answer, and are the same on every page.
+        body.retain(|key, _| !matches!(key.as_str(), "aggs" | "aggregations" | "suggest"));
+    }
+    let mut inspection = Inspection::new(context, index, &body);
+    inspection.asks_for_first_hits &= input.cursor.is_none();
+    pager.apply(&mut body, &inspection.fields().await.unwrap_or_default());
 
     let highlight =
         if pager.size == 0 || body.contains_key("highlight") { None } else { marks::request(&inspection).await };
@@ -63,8 +70,12 @@ impl Found {
         if section.is_null() {
             refuse!("the reply has no hits. Check that ES_HOST names Elasticsearch itself.");
         }
-        let (hits, total) = (section.remove("hits").into_items(), section.at("total.value").count());
-        let mut notices = inspection.notices(&reply, total.unwrap_or(hits.len().max(1) as u64)).await;
+        let hits = section.remove("hits").into_items();
+        // Even uncounted, a first page with no hits has a total.
+        let total =
+            section.at("total.value").count().or((hits.is_empty() && inspection.asks_for_first_hits).then_some(0));
+        let mut notices = inspection.notices(&reply, total.unwrap_or(1)).await;
+        notices.extend(inspection.absent_from(&hits).await);
         let is_lower_bound = section.at("total.relation").text() == "gte";
         if is_lower_bound {
             notices.push("The total is a lower bound. Leave out track_total_hits for the exact one.".to_owned());
