@@ -11,7 +11,9 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::failure::Failure;
+use super::guard::body;
 use super::names;
+use super::query::one_or_many;
 use crate::client::Variables;
 use crate::{Request, Result};
 
@@ -128,35 +130,33 @@ impl Record<'_> {
 
 /// The indices in a request's path, and in the bodies that can name others.
 fn indices_of(request: &Request) -> Vec<String> {
-    let mut named = Vec::from_iter(request.argument("index").map(str::to_owned));
-    let body = serde_json::Deserializer::from_slice(request.body().unwrap_or_default());
-    let mut values = body.into_iter::<Value>().map_while(Result::ok);
-    let mut add = |names: &Value| {
-        named.extend(super::query::one_or_many(names).iter().filter_map(Value::as_str).map(str::to_owned));
+    let at = |values: &[Value], pointers: &[&str]| -> Vec<String> {
+        let found = values.iter().flat_map(|value| pointers.iter().filter_map(|pointer| value.pointer(pointer)));
+        found.flat_map(body::strings).collect()
     };
-    let members = |value: Value| value.as_object().into_iter().flatten().map(|(_, member)| member.clone()).collect();
-    match request.endpoint().name {
-        "reindex" => values.for_each(|body| ["source", "dest"].iter().for_each(|side| add(&body[side]["index"]))),
-        "msearch" | "msearch_template" => values.step_by(2).for_each(|header| add(&header["index"])),
-        "mget" | "mtermvectors" => {
-            values.for_each(|body| body["docs"].as_array().into_iter().flatten().for_each(|doc| add(&doc["_index"])));
-        }
-        "indices.update_aliases" => {
-            let actions = values.filter_map(|body| body["actions"].as_array().cloned()).flatten();
-            for action in actions.flat_map::<Vec<_>, _>(members) {
-                ["index", "indices"].iter().for_each(|key| add(&action[key]));
-            }
-        }
+    let json = || body::json(request).unwrap_or_default();
+    let mut named = match request.endpoint().name {
+        "reindex" => at(&[json()], &["/source/index", "/dest/index"]),
+        "mget" | "mtermvectors" => at(one_or_many(&json()["docs"]), &["/_index"]),
+        "msearch" | "msearch_template" => at(&body::lines(request).unwrap_or_default(), &["/index"]),
+        "indices.update_aliases" => at(
+            one_or_many(&json()["actions"]),
+            &[
+                "/add/index",
+                "/add/indices",
+                "/remove/index",
+                "/remove/indices",
+                "/remove_index/index",
+                "/remove_index/indices",
+            ],
+        ),
         "bulk" => {
-            while let Some(action) = values.next() {
-                if action.get("delete").is_none() {
-                    values.next();
-                }
-                members(action).iter().for_each(|metadata| add(&metadata["_index"]));
-            }
+            let actions = body::bulk_actions(request).unwrap_or_default();
+            actions.iter().flat_map(|(_, metadata)| body::strings(&metadata["_index"])).collect()
         }
-        _ => {}
-    }
+        _ => Vec::new(),
+    };
+    named.extend(request.argument("index").map(str::to_owned));
     named
 }
 

@@ -21,7 +21,7 @@ mod server;
 mod shared;
 mod target;
 
-pub use cluster::{ADMIN, Builder, Certificates, Cluster, Kept, READER, User};
+pub use cluster::{ADMIN, Authority, Builder, Certificates, Cluster, Kept, READER, User};
 pub use install::{fetch, maven_artifact};
 pub use server::{Product, Server, Version};
 pub use shared::{shared, shared_secured, shared_tls, targets};

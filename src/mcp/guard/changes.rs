@@ -21,21 +21,32 @@ pub fn admit_change<'a>(context: &'a Context<'a>, request: &'a Request) -> Pendi
         if context.ceiling == Effect::Read {
             refuse!("`{}` changes the cluster, and this call may only read.", endpoint.name);
         }
-        if !context.may_overwrite() {
-            let verdict = match Guard::of(endpoint) {
-                Some(Guard::OnlyCreates) => only_creates(request),
-                Some(Guard::OnlyCopies) => only_copies(&body::json(request)?),
-                Some(Guard::KeepsDocuments) => keeps_documents(&body::json(request)?),
-                None if effect(request) == Effect::Destructive => {
-                    Err(format!("`{}` can overwrite or delete", endpoint.name))
-                }
-                None => Ok(()),
-            };
-            if let Err(problem) = verdict {
-                refuse!("{problem}, so it needs {DESTRUCTIVE_SWITCH}. Nothing was changed.");
-            }
+        if !context.may_overwrite()
+            && let Err(problem) = loses_nothing(request)?
+        {
+            refuse!("{problem}, so it needs {DESTRUCTIVE_SWITCH}. Nothing was changed.");
         }
         targets::check(context, request).await
+    })
+}
+
+/// The lowest ceiling under which a request is admitted.
+pub fn needed_ceiling(request: &Request) -> Effect {
+    match loses_nothing(request) {
+        Ok(Ok(())) => effect(request).min(Effect::Write),
+        _ => Effect::Destructive,
+    }
+}
+
+/// The verdict on a request that can be read.
+fn loses_nothing(request: &Request) -> Result<Result<(), String>, Failure> {
+    let endpoint = request.endpoint();
+    Ok(match Guard::of(endpoint) {
+        Some(Guard::OnlyCreates) => only_creates(request),
+        Some(Guard::OnlyCopies) => only_copies(&body::json(request)?),
+        Some(Guard::KeepsDocuments) => keeps_documents(&body::json(request)?),
+        None if effect(request) == Effect::Destructive => Err(format!("`{}` can overwrite or delete", endpoint.name)),
+        None => Ok(()),
     })
 }
 

@@ -1,6 +1,6 @@
 //! Judging each finished request, so that nothing that builds one can go around the gates.
 
-mod body;
+pub mod body;
 mod burden;
 mod changes;
 mod credential_indices;
@@ -10,7 +10,7 @@ pub mod routes;
 mod script;
 mod targets;
 
-pub use changes::{DESTRUCTIVE_SWITCH, admit_change};
+pub use changes::{DESTRUCTIVE_SWITCH, admit_change, needed_ceiling};
 pub use effect::effect;
 pub use targets::{check_index, check_name};
 

@@ -1,6 +1,7 @@
 //! From an `Authorization` header to the caller that it stands for.
 
 use std::collections::HashMap;
+use std::net::IpAddr;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -44,9 +45,9 @@ enum Claim {
 }
 
 impl Callers {
-    pub fn new(operator: &Client, is_loopback: bool) -> Self {
+    pub fn new(operator: &Client, address: IpAddr) -> Self {
         let client = operator.with_authorization(None);
-        let admits_anonymous = is_loopback && !operator.has_credentials();
+        let admits_anonymous = address.is_loopback() && !operator.has_credentials();
         let anonymous = admits_anonymous.then(|| Caller::new("anonymous", client.clone()).into());
         Self { client, anonymous, known: Mutex::default() }
     }
@@ -124,6 +125,23 @@ impl Claim {
             (None, Self::User(name)) => format!("unverified:{name}"),
             (None, Self::Key(id)) => format!("unverified:key:{id}"),
             (None, Self::Opaque) => "unverified:token".to_owned(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The tests through the binary listen on loopback only, so this case is here.
+    #[tokio::test]
+    async fn beyond_loopback_no_one_is_anonymous() {
+        let without_credentials = Client::new("http://127.0.0.1:9200").unwrap();
+        for (address, is_admitted) in
+            [("127.0.0.1", true), ("::1", true), ("0.0.0.0", false), ("::", false), ("192.0.2.1", false)]
+        {
+            let callers = Callers::new(&without_credentials, address.parse().unwrap());
+            assert_eq!(callers.identify(&HeaderMap::new()).await.is_ok(), is_admitted, "{address}");
         }
     }
 }

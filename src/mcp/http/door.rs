@@ -35,7 +35,7 @@ impl Door {
         Self {
             protocol: Streamable::new(toolbox.clone(), stopping),
             sites: Sites { hosts: options.allow_host, origins: options.allow_origin },
-            callers: Callers::new(&toolbox.operator().client, options.listen.ip().is_loopback()),
+            callers: Callers::new(&toolbox.operator().client, options.listen.ip()),
             calls: Semaphore::new(options.max_calls.get().into()),
             max_body_bytes: options.max_body_bytes.get(),
             toolbox,

@@ -19,9 +19,9 @@ const MOST_PARAMS: usize = 64;
 pub fn skill(text: &str, taken: impl Fn(&str) -> Option<String>) -> Result<Skill, Mistake> {
     let file = File::parse(text)?;
     check_head(&file, taken)?;
-    let mut effect = Effect::Read;
+    let mut changes = false;
     for written in &file.steps {
-        effect = effect.max(step::endpoint(&written.endpoint)?.effect);
+        changes |= step::endpoint(&written.endpoint)?.effect > Effect::Read;
     }
 
     let (mut params, mut places) = (Vec::<Param>::new(), Vec::new());
@@ -34,7 +34,7 @@ pub fn skill(text: &str, taken: impl Fn(&str) -> Option<String>) -> Result<Skill
     }
     let mut steps = Vec::new();
     for written in file.steps {
-        let scope = Scope { text, params: &params, earlier: &steps, changes: effect > Effect::Read };
+        let scope = Scope { text, params: &params, earlier: &steps, changes };
         steps.push(Step::new(written, &scope)?);
     }
     let used: Vec<_> = steps.iter().flat_map(Step::slots).filter_map(|slot| slot.source.param()).collect();
@@ -52,7 +52,7 @@ pub fn skill(text: &str, taken: impl Fn(&str) -> Option<String>) -> Result<Skill
         description: file.description.get_ref().trim().to_owned(),
         version: file.version.into_inner(),
         tags: file.tags,
-        effect,
+        effect: steps.iter().map(|step| step.effect).max().unwrap_or(Effect::Read),
         params,
         steps,
     })

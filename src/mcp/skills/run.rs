@@ -67,7 +67,7 @@ impl<'a> Run<'a> {
                 (None, _) => {}
             }
         }
-        let is_change = step.endpoint.effect > Effect::Read;
+        let is_change = step.effect > Effect::Read;
         if is_change && self.is_partial && step.slots().any(|slot| slot.source.param().is_none()) {
             refuse!("an earlier step's result is partial, and a change is not built on that.");
         }

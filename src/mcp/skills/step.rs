@@ -7,9 +7,9 @@ use super::fill::Filler;
 use super::format::{self, Mistake, Shape, ShapeKind, Text, Type};
 use super::params::Param;
 use super::template::{Flaw, Slot, Source, Template};
-use crate::client::{BodyFormat, Endpoint, ReplyFormat};
+use crate::client::{BodyFormat, Effect, Endpoint, ReplyFormat, Secrets};
 use crate::mcp::answer::Datum;
-use crate::mcp::names;
+use crate::mcp::{guard, names};
 use crate::{Request, catalog};
 
 pub struct Step {
@@ -19,6 +19,8 @@ pub struct Step {
     pub body: Option<Template>,
     pub shape: Option<Shape>,
     pub show: bool,
+    /// The worst that it does. The guards hold each call to that.
+    pub effect: Effect,
 }
 
 /// What a step's placeholders may name.
@@ -57,6 +59,9 @@ impl Step {
         if endpoint.reply == ReplyFormat::Binary {
             return Err(mistake(format!("`{}` answers with bytes, which a tool cannot show", endpoint.name)));
         }
+        if endpoint.secrets == Secrets::Returned {
+            return Err(mistake(format!("`{}` returns credentials, and is never called", endpoint.name)));
+        }
         if endpoint.body_required && written.body.is_none() {
             return Err(mistake(format!("`{}` needs a body", endpoint.name)));
         }
@@ -68,6 +73,7 @@ impl Step {
             body: written.body.map(|body| scope.body(endpoint, &body)).transpose()?,
             shape: written.shape.map(check_shape).transpose()?,
             show: written.show.unwrap_or(true),
+            effect: endpoint.effect,
         };
         // The request with the least that a caller can give.
         let is_optional = |slot: &Slot| scope.param(slot).is_some_and(|param| param.optional);
@@ -77,7 +83,7 @@ impl Step {
             return Err(mistake(format!("`{}` always needs `{}` in args", endpoint.name, param.name)));
         }
         least.prepare().map_err(|error| mistake(error.to_string()))?;
-        Ok(step)
+        Ok(Self { effect: guard::needed_ceiling(&least), ..step })
     }
 
     pub fn slots(&self) -> impl Iterator<Item = &Slot> {
@@ -229,7 +235,7 @@ impl Site<'_> {
     fn is_code(self, endpoint: &Endpoint) -> bool {
         const FIELD_PARENTS: [&str; 7] = ["term", "terms", "match", "match_phrase", "prefix", "wildcard", "params"];
         match self {
-            Self::Argument(name) => matches!(name, "q" | "source"),
+            Self::Argument(name) => name == "q",
             // SQL, PPL and EQL.
             Self::Body(["query"]) => true,
             Self::Body(["source" | "id", ..]) if endpoint.name.ends_with("search_template") => true,

@@ -18,6 +18,7 @@ pub struct Certificates {
     pub client_key: PathBuf,
 }
 
+/// Issues certificates for `127.0.0.1` and `localhost`, good for a client or a server.
 pub struct Authority(CertifiedIssuer<'static, KeyPair>);
 
 fn params(common_name: &str) -> Result<CertificateParams> {

@@ -21,8 +21,7 @@ use crate::install::{self, Installation, cache};
 use crate::target::{must, random_word};
 use crate::{Server, Target};
 pub use builder::{ADMIN, Builder, READER, User};
-use certificates::Authority;
-pub use certificates::Certificates;
+pub use certificates::{Authority, Certificates};
 use node::Node;
 use watchdog::Watchdog;
 

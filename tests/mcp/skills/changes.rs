@@ -1,0 +1,92 @@
+//! Skills that write or delete.
+
+use serde_json::json;
+use testbed::mock::{Mock, Reply};
+use testbed::targets;
+
+use super::{folder, parts, variable};
+use crate::fixtures;
+use crate::session::{DESTRUCTIVE, Session, assert_has};
+
+const ADD: &str = r#"
+    params = { index.type = 'string', id.type = 'string', note = { type = 'string', optional = true } }
+    [[steps]]
+    endpoint = 'bulk'
+    args = { index = '{{index}}', refresh = true }
+    body = '[{"create": {"_id": "{{id}}"}}, {"label": "new"}]'
+    [[steps]]
+    endpoint = 'create'
+    args = { index = '{{index}}', id = 'noted' }
+    body = '{"label": "note", "query": {"note": "{{note}}"}}'"#;
+
+const PURGE: &str = r#"
+    params = { index.type = 'string', colour.type = 'string' }
+    [[steps]]
+    id = 'kept'
+    endpoint = 'search'
+    show = false
+    args.index = '{{index}}'
+    body = '{"query": {"term": {"colour": "{{colour}}"}}}'
+    [[steps]]
+    endpoint = 'delete_by_query'
+    args = { index = '{{index}}', refresh = true }
+    body = '{"query": {"bool": {"must_not": {"ids": {"values": "{{steps.kept.hits.hits.*._id}}"}}}}}'"#;
+
+#[test]
+fn a_skill_is_on_only_with_a_set_that_may_do_as_much() {
+    let (mock, skills) = (Mock::start(|_| Reply::hang()), folder(&[("add", ADD), ("purge", PURGE)]));
+    let start = |more: &[(&str, &str)]| Session::start(mock.url(), &[&[variable(&skills)], more].concat());
+    let hints = |session: &Session| -> Vec<_> {
+        let skills = session.tools.iter().filter(|tool| tool["_meta"]["es7/skill"].is_object());
+        skills.map(|tool| json!([tool["name"], tool["annotations"]["destructiveHint"]])).collect()
+    };
+    assert_eq!(hints(&start(&[DESTRUCTIVE])), [json!(["add", false]), json!(["purge", true])]);
+
+    let mut session = start(&[]);
+    assert_eq!(hints(&session), [json!(["add", false])]);
+    assert_has(&session.error("purge", json!({"index": "a", "colour": "red"})), &["ES_ALLOW_DESTRUCTIVE=true"]);
+    let mut session = start(&[DESTRUCTIVE, ("ES_READ_ONLY", "true")]);
+    assert!(hints(&session).is_empty());
+    assert_has(&session.error("add", json!({"index": "a", "id": "1"})), &["ES_READ_ONLY"]);
+    let mut session = start(&[("ES_DISABLE_TOOLS", "add")]);
+    assert_has(&session.error("add", json!({"index": "a", "id": "1"})), &["ES_DISABLE_TOOLS"]);
+    assert_eq!(mock.connections(), 0);
+}
+
+#[test]
+fn a_failed_step_stops_the_skill_and_says_what_stands() {
+    let skills = folder(&[("add", ADD)]);
+    for target in targets() {
+        let (index, mut session) = (parts(target), Session::start(target.url(), &[variable(&skills)]));
+        assert_has(&session.error("add", json!({"index": index, "id": "p1"})), &["already exists", "`step1`"]);
+        assert_eq!(fixtures::count(target, &index), 5);
+        session.ok("add", json!({"index": index, "id": "p6"}));
+        assert_eq!(target.get(&format!("/{index}/_doc/noted"))["_source"], json!({"label": "note"}));
+        let error = session.error("add", json!({"index": index, "id": "p7"}));
+        assert_has(&error, &["stopped at the step `step2`", "changes of `step1` stand"]);
+    }
+}
+
+#[test]
+fn a_deletion_meets_the_guards_and_never_widens() {
+    let skills = folder(&[("purge", PURGE)]);
+    for target in targets() {
+        let (index, mut session) = (parts(target), Session::start(target.url(), &[variable(&skills), DESTRUCTIVE]));
+        assert_has(&session.error("purge", json!({"index": format!("{index}*"), "colour": "red"})), &["wildcard"]);
+        assert_has(&session.error("purge", json!({"index": index, "colour": " "})), &["`colour` is empty"]);
+        assert_has(&session.ok("purge", json!({"index": index, "colour": "green"})), &["Skipped"]);
+        assert_eq!(fixtures::count(target, &index), 5);
+        assert_has(&session.ok("purge", json!({"index": index, "colour": "red"})), &["deleted: 2"]);
+        assert_eq!(fixtures::count(target, &index), 3);
+    }
+}
+
+#[test]
+fn a_change_is_not_built_on_a_partial_result() {
+    let hits = json!({"total": {"value": 1}, "hits": [{"_id": "1"}]});
+    let mock = Mock::start(move |_| Reply::ok(json!({"timed_out": true, "hits": hits})));
+    let skills = folder(&[("purge", PURGE)]);
+    let mut session = Session::start(mock.url(), &[variable(&skills), DESTRUCTIVE]);
+    assert_has(&session.error("purge", json!({"index": "a", "colour": "red"})), &["partial"]);
+    assert!(mock.requests().iter().all(|request| !request.path().contains("delete")));
+}
