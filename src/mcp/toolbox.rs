@@ -104,6 +104,9 @@ impl Toolbox {
                 text += &format!("\nThe {} set is off ({reason}): {}", set.name, set.description);
             }
         }
+        if self.menu().entries().iter().all(|entry| entry.skill().is_none()) && !self.menu_can_change() {
+            text += "\nThe skills set is off (it needs ES_SKILLS): Saved questions as tools.";
+        }
         text
     }
 

@@ -82,7 +82,9 @@ impl Door {
                 return with_header(denied, header::WWW_AUTHENTICATE, r#"Basic realm="es7-mcp", ApiKey, Bearer"#);
             }
         };
-        let (head, body) = request.into_parts();
+        let (mut head, body) = request.into_parts();
+        // What never gets further can't be logged there.
+        head.headers.remove(header::AUTHORIZATION);
         match tokio::time::timeout(BODY_PATIENCE, Limited::new(body, self.max_body_bytes).collect()).await {
             Ok(Ok(body)) => self.protocol.handle(Request::from_parts(head, body.to_bytes()), caller).await,
             Ok(Err(error)) if error.is::<LengthLimitError>() => too_large(),

@@ -202,6 +202,9 @@ impl Scope<'_> {
             Source::Param(name) if is_duration && matches!(site, Site::Body([.., "gt" | "gte" | "lt" | "lte"])) => {
                 return flaw(&format!("a range needs a time, so write {{{{{name}.ago}}}}"));
             }
+            Source::Step { path, .. } if self.changes && path.contains('*') && site.is_negated() => {
+                return flaw("a reply lists only its first hits or buckets, so sparing those could spare too few");
+            }
             _ => {}
         }
         if site.is_in_document(endpoint) {
@@ -224,6 +227,10 @@ impl Scope<'_> {
 }
 
 impl Site<'_> {
+    fn is_negated(self) -> bool {
+        matches!(self, Self::Body(keys) if keys.contains(&"must_not"))
+    }
+
     fn is_in_document(self, endpoint: &Endpoint) -> bool {
         matches!(
             (endpoint.name, self),

@@ -49,6 +49,9 @@ pub async fn show(
         answer = answer.after_cut(narrow);
     }
     Ok(match &shape.rows {
+        None if shape.fields.is_empty() && matches!(reply, Datum::List(_)) => {
+            answer.and(table(&reply, &Rows::default()))
+        }
         None if shape.fields.is_empty() => answer.facts(reply),
         None => answer.facts(pick(&reply, shape.fields)),
         Some(rows) => answer.facts(pick(&reply, shape.fields)).and(table(&reply, rows)),

@@ -22,7 +22,7 @@ const ADD: &str = r#"
 const PURGE: &str = r#"
     params = { index.type = 'string', colour.type = 'string' }
     [[steps]]
-    id = 'kept'
+    id = 'found'
     endpoint = 'search'
     show = false
     args.index = '{{index}}'
@@ -30,7 +30,7 @@ const PURGE: &str = r#"
     [[steps]]
     endpoint = 'delete_by_query'
     args = { index = '{{index}}', refresh = true }
-    body = '{"query": {"bool": {"must_not": {"ids": {"values": "{{steps.kept.hits.hits.*._id}}"}}}}}'"#;
+    body = '{"query": {"ids": {"values": "{{steps.found.hits.hits.*._id}}"}}}'"#;
 
 #[test]
 fn a_skill_is_on_only_with_a_set_that_may_do_as_much() {
@@ -76,8 +76,8 @@ fn a_deletion_meets_the_guards_and_never_widens() {
         assert_has(&session.error("purge", json!({"index": index, "colour": " "})), &["`colour` is empty"]);
         assert_has(&session.ok("purge", json!({"index": index, "colour": "green"})), &["Skipped"]);
         assert_eq!(fixtures::count(target, &index), 5);
-        assert_has(&session.ok("purge", json!({"index": index, "colour": "red"})), &["deleted: 2"]);
-        assert_eq!(fixtures::count(target, &index), 3);
+        assert_has(&session.ok("purge", json!({"index": index, "colour": "red"})), &["deleted: 3"]);
+        assert_eq!(fixtures::count(target, &index), 2);
     }
 }
 

@@ -26,6 +26,7 @@ fn check_names_the_file_the_line_and_the_cause() {
     const OPTIONAL: &str = "type = 'string', optional = true";
     let search = |body: &str| with_body("search", STRING, body);
     let term = |param: &str| with_body("search", param, r#"{"query": {"term": {"f": "{{x}}"}}}"#);
+    let all_but_found = r#"{"query": {"bool": {"must_not": {"ids": {"values": "{{steps.step1.hits.hits.*._id}}"}}}}}"#;
     let cases = [
         (skill("a", "tag = []\nsteps = []"), 4, "Did you mean `tags`?"),
         (skill("a", "format = 2\nnew_key = 1"), 4, "reads format 1, not 2"),
@@ -62,6 +63,11 @@ fn check_names_the_file_the_line_and_the_cause() {
             term(OPTIONAL) + "\n[[steps]]\nendpoint = 'delete'\nargs = { index = 'i', id = '{{steps.step1.a}}' }",
             9,
             "change more",
+        ),
+        (
+            term(STRING) + &format!("\n[[steps]]\nendpoint = 'delete_by_query'\nbody = '{all_but_found}'"),
+            12,
+            "spare too few",
         ),
     ];
     let skills = folder(&[("good", INFO)]);
