@@ -113,7 +113,9 @@ fn next_step_after(error: &ApiError) -> Option<&'static str> {
     let says = |words| root.reason.as_deref().is_some_and(|reason| reason.contains(words));
     Some(match (error.status, root.kind.as_str()) {
         (_, "cluster_block_exception") => "A block must be lifted first; diagnose_cluster shows which.",
-        (401, _) => "The credentials were refused: check ES_API_KEY, or ES_USERNAME and ES_PASSWORD.",
+        (401, _) => {
+            "The credentials were refused: check ES_API_KEY, or ES_USERNAME and ES_PASSWORD, or on a shared server your Authorization header."
+        }
         (403, _) => "These credentials lack that privilege; an administrator can grant it.",
         (_, "resource_already_exists_exception") => "Nothing was changed. To add fields to it use create_mapping.",
         (_, "index_closed_exception") => "A closed index can't be read until an administrator opens it.",

@@ -62,7 +62,8 @@ impl Gates {
         if skill.effect <= self.ceiling() {
             return self.why_disabled(&skill.name);
         }
-        SETS.iter().filter(|set| set.effect >= skill.effect).find_map(|set| self.why_set_is_off(set))
+        let reason = SETS.iter().filter(|set| set.effect >= skill.effect).find_map(|set| self.why_set_is_off(set));
+        Some(reason.unwrap_or_else(|| "no set that is on may do as much".to_owned()))
     }
 
     fn why_disabled(&self, name: &str) -> Option<String> {
