@@ -162,7 +162,7 @@ impl<'a> Run<'a> {
 fn shape<'a>(written: &'a format::Shape, fields: &'a [(&str, &str)], columns: &'a [(&str, &str)]) -> Shape<'a> {
     Shape {
         fields,
-        rows: (written.kind == ShapeKind::Table).then(|| Rows {
+        rows: (written.kind == ShapeKind::Table).then_some(Rows {
             path: written.rows.as_deref(),
             key: written.key.as_deref(),
             columns,
