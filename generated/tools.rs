@@ -4,7 +4,9 @@
 
 use serde_json::json;
 use crate::client::{Effect, Endpoint};
-use crate::curated::{Binding, Object, Pending, Rows, Set, Shape, Tool, input_schema};
+use crate::curated::{
+    Binding, Object, Pending, Rows, Set, Shape, Tool, input_schema, with_defaults,
+};
 use crate::{Request, catalog};
 
 pub static READ: Set = Set {
@@ -12,6 +14,8 @@ pub static READ: Set = Set {
     description: "Search and inspect.",
     effect: Effect::Read,
     switch: None,
+    other_switch: None,
+    replaces: &[],
 };
 
 pub static WRITE: Set = Set {
@@ -19,6 +23,8 @@ pub static WRITE: Set = Set {
     description: "Add indices, fields, templates and documents.",
     effect: Effect::Write,
     switch: None,
+    other_switch: None,
+    replaces: &[],
 };
 
 pub static ADMIN: Set = Set {
@@ -26,6 +32,8 @@ pub static ADMIN: Set = Set {
     description: "Diagnose shards, nodes, settings and tasks.",
     effect: Effect::Read,
     switch: Some("ES_ADMIN_TOOLS"),
+    other_switch: None,
+    replaces: &[],
 };
 
 pub static DESTRUCTIVE: Set = Set {
@@ -33,12 +41,25 @@ pub static DESTRUCTIVE: Set = Set {
     description: "Overwrite and delete.",
     effect: Effect::Destructive,
     switch: Some("ES_ALLOW_DESTRUCTIVE"),
+    other_switch: None,
+    replaces: &[],
 };
 
-pub static SETS: &[&Set] = &[&READ, &WRITE, &ADMIN, &DESTRUCTIVE];
+pub static LOGS: Set = Set {
+    name: "logs",
+    description: "Investigate logs: spikes, patterns, top values and timelines.",
+    effect: Effect::Read,
+    switch: Some("ES_LOG_TOOLS"),
+    other_switch: Some("ES_ECS_TOOLS"),
+    replaces: &[],
+};
 
-/// A check of a finished request that makes a destructive endpoint a mere write.
+pub static SETS: &[&Set] = &[&READ, &WRITE, &ADMIN, &DESTRUCTIVE, &LOGS];
+
+/// A check of a finished request that lowers the effect of its endpoint.
 pub enum Guard {
+    /// The body is one statement that only reads.
+    OnlySelects,
     /// Every action is a create.
     OnlyCreates,
     /// The copy is local, creates only, and its script reaches nothing but the source.
@@ -50,6 +71,7 @@ pub enum Guard {
 impl Guard {
     pub fn of(endpoint: &Endpoint) -> Option<Self> {
         match endpoint.name {
+            "opensearch.sql" => Some(Self::OnlySelects),
             "bulk" => Some(Self::OnlyCreates),
             "reindex" => Some(Self::OnlyCopies),
             "indices.create" | "indices.put_index_template" | "indices.put_template" => {
@@ -72,6 +94,7 @@ pub static TOOLS: &[Tool] = &[
         replaces: false,
         input_schema: input_schema::<ElasticsearchHealthInput>,
         output_schema: None,
+        warning_key: None,
     },
     Tool {
         name: "cluster_info",
@@ -84,6 +107,7 @@ pub static TOOLS: &[Tool] = &[
         replaces: false,
         input_schema: input_schema::<ClusterInfoInput>,
         output_schema: None,
+        warning_key: None,
     },
     Tool {
         name: "list_indices",
@@ -98,6 +122,7 @@ pub static TOOLS: &[Tool] = &[
         output_schema: Some(
             "{\"type\":\"object\",\"properties\":{\"notices\":{\"type\":\"array\",\"items\":{\"type\":\"string\"}},\"pattern\":{\"type\":\"string\"},\"total\":{\"type\":\"integer\"},\"returned\":{\"type\":\"integer\"},\"omitted\":{\"type\":\"integer\"},\"indices\":{\"type\":\"array\",\"items\":{\"type\":\"object\",\"properties\":{\"index\":{\"type\":\"string\"},\"health\":{\"type\":\"string\"},\"status\":{\"type\":\"string\"},\"docsCount\":{\"type\":\"string\"},\"storeSizeBytes\":{\"type\":\"string\"}}}},\"folded\":{\"type\":\"array\",\"items\":{\"type\":\"string\"}},\"aliases\":{\"type\":\"array\",\"items\":{\"type\":\"object\"}},\"dataStreams\":{\"type\":\"array\",\"items\":{\"type\":\"object\"}}},\"required\":[\"pattern\",\"total\",\"returned\",\"omitted\",\"indices\"]}",
         ),
+        warning_key: None,
     },
     Tool {
         name: "get_aliases",
@@ -110,6 +135,7 @@ pub static TOOLS: &[Tool] = &[
         replaces: false,
         input_schema: input_schema::<GetAliasesInput>,
         output_schema: None,
+        warning_key: None,
     },
     Tool {
         name: "get_mappings",
@@ -124,6 +150,7 @@ pub static TOOLS: &[Tool] = &[
         output_schema: Some(
             "{\"type\":\"object\",\"properties\":{\"notices\":{\"type\":\"array\",\"items\":{\"type\":\"string\"}},\"index\":{\"type\":\"string\"},\"found\":{\"type\":\"boolean\"},\"total\":{\"type\":\"integer\"},\"returned\":{\"type\":\"integer\"},\"omitted\":{\"type\":\"integer\"},\"fields\":{\"type\":\"array\",\"items\":{\"type\":\"object\",\"properties\":{\"path\":{\"type\":\"string\"},\"type\":{\"type\":\"string\"}},\"required\":[\"path\",\"type\"]}},\"conflicts\":{\"type\":\"array\",\"items\":{\"type\":\"object\"}},\"folded\":{\"type\":\"array\",\"items\":{\"type\":\"string\"}},\"mapping\":{\"type\":\"object\"}},\"required\":[\"index\",\"found\",\"total\",\"returned\",\"omitted\",\"fields\"]}",
         ),
+        warning_key: None,
     },
     Tool {
         name: "field_caps",
@@ -136,6 +163,7 @@ pub static TOOLS: &[Tool] = &[
         replaces: false,
         input_schema: input_schema::<FieldCapsInput>,
         output_schema: None,
+        warning_key: None,
     },
     Tool {
         name: "analyze",
@@ -148,6 +176,7 @@ pub static TOOLS: &[Tool] = &[
         replaces: false,
         input_schema: input_schema::<AnalyzeInput>,
         output_schema: None,
+        warning_key: None,
     },
     Tool {
         name: "search",
@@ -160,6 +189,7 @@ pub static TOOLS: &[Tool] = &[
         replaces: false,
         input_schema: input_schema::<SearchInput>,
         output_schema: None,
+        warning_key: None,
     },
     Tool {
         name: "count",
@@ -172,6 +202,7 @@ pub static TOOLS: &[Tool] = &[
         replaces: false,
         input_schema: input_schema::<CountInput>,
         output_schema: None,
+        warning_key: None,
     },
     Tool {
         name: "get_document",
@@ -184,6 +215,7 @@ pub static TOOLS: &[Tool] = &[
         replaces: false,
         input_schema: input_schema::<GetDocumentInput>,
         output_schema: None,
+        warning_key: None,
     },
     Tool {
         name: "get_index_template",
@@ -196,6 +228,7 @@ pub static TOOLS: &[Tool] = &[
         replaces: false,
         input_schema: input_schema::<GetIndexTemplateInput>,
         output_schema: None,
+        warning_key: None,
     },
     Tool {
         name: "get_task",
@@ -208,6 +241,7 @@ pub static TOOLS: &[Tool] = &[
         replaces: false,
         input_schema: input_schema::<GetTaskInput>,
         output_schema: None,
+        warning_key: None,
     },
     Tool {
         name: "create_index",
@@ -220,6 +254,7 @@ pub static TOOLS: &[Tool] = &[
         replaces: false,
         input_schema: input_schema::<CreateIndexInput>,
         output_schema: None,
+        warning_key: None,
     },
     Tool {
         name: "create_mapping",
@@ -232,6 +267,7 @@ pub static TOOLS: &[Tool] = &[
         replaces: false,
         input_schema: input_schema::<CreateMappingInput>,
         output_schema: None,
+        warning_key: None,
     },
     Tool {
         name: "bulk",
@@ -244,6 +280,7 @@ pub static TOOLS: &[Tool] = &[
         replaces: false,
         input_schema: input_schema::<BulkInput>,
         output_schema: None,
+        warning_key: None,
     },
     Tool {
         name: "reindex",
@@ -256,6 +293,7 @@ pub static TOOLS: &[Tool] = &[
         replaces: false,
         input_schema: input_schema::<ReindexInput>,
         output_schema: None,
+        warning_key: None,
     },
     Tool {
         name: "create_index_template",
@@ -268,6 +306,7 @@ pub static TOOLS: &[Tool] = &[
         replaces: true,
         input_schema: input_schema::<CreateIndexTemplateInput>,
         output_schema: None,
+        warning_key: None,
     },
     Tool {
         name: "diagnose_cluster",
@@ -280,6 +319,7 @@ pub static TOOLS: &[Tool] = &[
         replaces: false,
         input_schema: input_schema::<DiagnoseClusterInput>,
         output_schema: None,
+        warning_key: None,
     },
     Tool {
         name: "explain_allocation",
@@ -292,6 +332,7 @@ pub static TOOLS: &[Tool] = &[
         replaces: false,
         input_schema: input_schema::<ExplainAllocationInput>,
         output_schema: None,
+        warning_key: None,
     },
     Tool {
         name: "list_shards",
@@ -306,6 +347,7 @@ pub static TOOLS: &[Tool] = &[
         output_schema: Some(
             "{\"type\":\"object\",\"properties\":{\"notices\":{\"type\":\"array\",\"items\":{\"type\":\"string\"}},\"index\":{\"type\":\"string\"},\"total\":{\"type\":\"integer\"},\"notStarted\":{\"type\":\"integer\"},\"returned\":{\"type\":\"integer\"},\"omitted\":{\"type\":\"integer\"},\"shards\":{\"type\":\"array\",\"items\":{\"type\":\"object\",\"properties\":{\"index\":{\"type\":\"string\"},\"shard\":{\"type\":\"string\"},\"prirep\":{\"type\":\"string\"},\"state\":{\"type\":\"string\"},\"docs\":{\"type\":\"string\"},\"store\":{\"type\":\"string\"},\"node\":{\"type\":\"string\"},\"unassigned.reason\":{\"type\":\"string\"}}}},\"folded\":{\"type\":\"array\",\"items\":{\"type\":\"string\"}}},\"required\":[\"total\",\"notStarted\",\"returned\",\"omitted\",\"shards\"]}",
         ),
+        warning_key: None,
     },
     Tool {
         name: "list_nodes",
@@ -318,6 +360,7 @@ pub static TOOLS: &[Tool] = &[
         replaces: false,
         input_schema: input_schema::<ListNodesInput>,
         output_schema: None,
+        warning_key: None,
     },
     Tool {
         name: "get_node_stats",
@@ -330,6 +373,7 @@ pub static TOOLS: &[Tool] = &[
         replaces: false,
         input_schema: input_schema::<GetNodeStatsInput>,
         output_schema: None,
+        warning_key: None,
     },
     Tool {
         name: "get_index_stats",
@@ -342,6 +386,7 @@ pub static TOOLS: &[Tool] = &[
         replaces: false,
         input_schema: input_schema::<GetIndexStatsInput>,
         output_schema: None,
+        warning_key: None,
     },
     Tool {
         name: "get_index_settings",
@@ -356,6 +401,7 @@ pub static TOOLS: &[Tool] = &[
         output_schema: Some(
             "{\"type\":\"object\",\"properties\":{\"notices\":{\"type\":\"array\",\"items\":{\"type\":\"string\"}},\"index\":{\"type\":\"string\"},\"found\":{\"type\":\"boolean\"},\"settings\":{\"type\":\"object\"},\"differing\":{\"type\":\"array\",\"items\":{\"type\":\"object\"}}},\"required\":[\"index\",\"found\"]}",
         ),
+        warning_key: None,
     },
     Tool {
         name: "get_cluster_settings",
@@ -368,6 +414,7 @@ pub static TOOLS: &[Tool] = &[
         replaces: false,
         input_schema: input_schema::<GetClusterSettingsInput>,
         output_schema: None,
+        warning_key: None,
     },
     Tool {
         name: "list_tasks",
@@ -380,6 +427,7 @@ pub static TOOLS: &[Tool] = &[
         replaces: false,
         input_schema: input_schema::<ListTasksInput>,
         output_schema: None,
+        warning_key: None,
     },
     Tool {
         name: "find_api",
@@ -404,6 +452,7 @@ pub static TOOLS: &[Tool] = &[
         replaces: false,
         input_schema: input_schema::<CallApiInput>,
         output_schema: None,
+        warning_key: None,
     },
     Tool {
         name: "delete_index",
@@ -416,6 +465,7 @@ pub static TOOLS: &[Tool] = &[
         replaces: false,
         input_schema: input_schema::<DeleteIndexInput>,
         output_schema: None,
+        warning_key: None,
     },
     Tool {
         name: "delete_document",
@@ -428,6 +478,7 @@ pub static TOOLS: &[Tool] = &[
         replaces: false,
         input_schema: input_schema::<DeleteDocumentInput>,
         output_schema: None,
+        warning_key: None,
     },
     Tool {
         name: "delete_by_query",
@@ -440,6 +491,7 @@ pub static TOOLS: &[Tool] = &[
         replaces: false,
         input_schema: input_schema::<DeleteByQueryInput>,
         output_schema: None,
+        warning_key: None,
     },
     Tool {
         name: "delete_index_template",
@@ -452,6 +504,7 @@ pub static TOOLS: &[Tool] = &[
         replaces: false,
         input_schema: input_schema::<DeleteIndexTemplateInput>,
         output_schema: None,
+        warning_key: None,
     },
     Tool {
         name: "update_document",
@@ -464,6 +517,7 @@ pub static TOOLS: &[Tool] = &[
         replaces: false,
         input_schema: input_schema::<UpdateDocumentInput>,
         output_schema: None,
+        warning_key: None,
     },
     Tool {
         name: "update_aliases",
@@ -476,6 +530,7 @@ pub static TOOLS: &[Tool] = &[
         replaces: false,
         input_schema: input_schema::<UpdateAliasesInput>,
         output_schema: None,
+        warning_key: None,
     },
     Tool {
         name: "cancel_task",
@@ -488,6 +543,150 @@ pub static TOOLS: &[Tool] = &[
         replaces: false,
         input_schema: input_schema::<CancelTaskInput>,
         output_schema: None,
+        warning_key: None,
+    },
+    Tool {
+        name: "explain_spike",
+        title: "Explain a spike",
+        description: "Start here when errors or events spiked. Give a filter and a range such as a day: it finds the unusual window, and the services, hosts, versions, other values and messages that are over-represented in it, or says that there is none. For two known windows use compare_windows.",
+        set: &LOGS,
+        effect: Effect::Read,
+        unguarded_effect: Effect::Read,
+        idempotent: true,
+        replaces: false,
+        input_schema: input_schema::<ExplainSpikeInput>,
+        output_schema: None,
+        warning_key: None,
+    },
+    Tool {
+        name: "search_logs",
+        title: "Search logs",
+        description: "The matching events, newest first, with their total. For the kinds of message use log_patterns; for one request or user, timeline.",
+        set: &LOGS,
+        effect: Effect::Read,
+        unguarded_effect: Effect::Read,
+        idempotent: true,
+        replaces: false,
+        input_schema: input_schema::<SearchLogsInput>,
+        output_schema: None,
+        warning_key: None,
+    },
+    Tool {
+        name: "discover_fields",
+        title: "Discover fields",
+        description: "The fields that the newest events have, with types and examples. Read it before writing a filter. Needs only search rights. For a field's values use top_values.",
+        set: &LOGS,
+        effect: Effect::Read,
+        unguarded_effect: Effect::Read,
+        idempotent: true,
+        replaces: false,
+        input_schema: input_schema::<DiscoverFieldsInput>,
+        output_schema: None,
+        warning_key: None,
+    },
+    Tool {
+        name: "top_values",
+        title: "Top values",
+        description: "The commonest values of one field or several, with the remainder and the events that lack it. For free text use log_patterns; for numbers, field_stats.",
+        set: &LOGS,
+        effect: Effect::Read,
+        unguarded_effect: Effect::Read,
+        idempotent: true,
+        replaces: false,
+        input_schema: input_schema::<TopValuesInput>,
+        output_schema: None,
+        warning_key: None,
+    },
+    Tool {
+        name: "log_histogram",
+        title: "Events over time",
+        description: "Counts over time, with empty buckets, a sparkline and the peak. For why it peaked use explain_spike.",
+        set: &LOGS,
+        effect: Effect::Read,
+        unguarded_effect: Effect::Read,
+        idempotent: true,
+        replaces: false,
+        input_schema: input_schema::<LogHistogramInput>,
+        output_schema: None,
+        warning_key: None,
+    },
+    Tool {
+        name: "field_stats",
+        title: "Field statistics",
+        description: "Count, minimum, maximum, mean, sum and spread of a numeric field. For categories use top_values.",
+        set: &LOGS,
+        effect: Effect::Read,
+        unguarded_effect: Effect::Read,
+        idempotent: true,
+        replaces: false,
+        input_schema: input_schema::<FieldStatsInput>,
+        output_schema: None,
+        warning_key: None,
+    },
+    Tool {
+        name: "timeline",
+        title: "Timeline",
+        description: "The events of one entity, oldest first, and the services that it passed. Without fields it follows a trace or request id. For any other filter use search_logs.",
+        set: &LOGS,
+        effect: Effect::Read,
+        unguarded_effect: Effect::Read,
+        idempotent: true,
+        replaces: false,
+        input_schema: input_schema::<TimelineInput>,
+        output_schema: None,
+        warning_key: None,
+    },
+    Tool {
+        name: "compare_windows",
+        title: "Compare two windows",
+        description: "Which values of a field are new, gone or changed between two windows, by rate where their lengths differ. If you don't know the window use explain_spike.",
+        set: &LOGS,
+        effect: Effect::Read,
+        unguarded_effect: Effect::Read,
+        idempotent: true,
+        replaces: false,
+        input_schema: input_schema::<CompareWindowsInput>,
+        output_schema: None,
+        warning_key: None,
+    },
+    Tool {
+        name: "log_patterns",
+        title: "Message patterns",
+        description: "Groups messages into templates, each with its count, first and last time, an example id and the top values of its <*> parts. Use it before reading lines with search_logs.",
+        set: &LOGS,
+        effect: Effect::Read,
+        unguarded_effect: Effect::Read,
+        idempotent: true,
+        replaces: false,
+        input_schema: input_schema::<LogPatternsInput>,
+        output_schema: None,
+        warning_key: None,
+    },
+    Tool {
+        name: "explain_match",
+        title: "Explain a match",
+        description: "Why one event does or does not match a query: each condition beside the event's value. For why nothing matches, read the notices of search_logs.",
+        set: &LOGS,
+        effect: Effect::Read,
+        unguarded_effect: Effect::Read,
+        idempotent: true,
+        replaces: false,
+        input_schema: input_schema::<ExplainMatchInput>,
+        output_schema: None,
+        warning_key: None,
+    },
+    Tool {
+        name: "sql",
+        title: "SQL",
+        description: "Runs one SELECT, SHOW, DESCRIBE or EXPLAIN, where the cluster has SQL. For counts by value top_values works everywhere.",
+        set: &LOGS,
+        effect: Effect::Read,
+        unguarded_effect: Effect::Read,
+        idempotent: true,
+        replaces: false,
+        input_schema: input_schema::<SqlInput>,
+        output_schema: None,
+        warning_key: None,
     },
 ];
 
@@ -540,6 +739,17 @@ pub trait Handlers {
         &self,
         input: DeleteIndexTemplateInput,
     ) -> Pending<'_, Self::Outcome>;
+    fn explain_spike(&self, input: ExplainSpikeInput) -> Pending<'_, Self::Outcome>;
+    fn search_logs(&self, input: SearchLogsInput) -> Pending<'_, Self::Outcome>;
+    fn discover_fields(&self, input: DiscoverFieldsInput) -> Pending<'_, Self::Outcome>;
+    fn top_values(&self, input: TopValuesInput) -> Pending<'_, Self::Outcome>;
+    fn log_histogram(&self, input: LogHistogramInput) -> Pending<'_, Self::Outcome>;
+    fn field_stats(&self, input: FieldStatsInput) -> Pending<'_, Self::Outcome>;
+    fn timeline(&self, input: TimelineInput) -> Pending<'_, Self::Outcome>;
+    fn compare_windows(&self, input: CompareWindowsInput) -> Pending<'_, Self::Outcome>;
+    fn log_patterns(&self, input: LogPatternsInput) -> Pending<'_, Self::Outcome>;
+    fn explain_match(&self, input: ExplainMatchInput) -> Pending<'_, Self::Outcome>;
+    fn sql(&self, input: SqlInput) -> Pending<'_, Self::Outcome>;
 }
 
 /// Reads the arguments into the tool's input type, and starts its handler.
@@ -739,6 +949,55 @@ pub fn start<'a, H: Handlers>(
                         &CANCEL_TASK_SHAPE,
                     )
             }
+            "explain_spike" => {
+                handlers
+                    .explain_spike(
+                        serde_json::from_value::<ExplainSpikeInput>(arguments)?,
+                    )
+            }
+            "search_logs" => {
+                handlers
+                    .search_logs(serde_json::from_value::<SearchLogsInput>(arguments)?)
+            }
+            "discover_fields" => {
+                handlers
+                    .discover_fields(
+                        serde_json::from_value::<DiscoverFieldsInput>(arguments)?,
+                    )
+            }
+            "top_values" => {
+                handlers.top_values(serde_json::from_value::<TopValuesInput>(arguments)?)
+            }
+            "log_histogram" => {
+                handlers
+                    .log_histogram(
+                        serde_json::from_value::<LogHistogramInput>(arguments)?,
+                    )
+            }
+            "field_stats" => {
+                handlers
+                    .field_stats(serde_json::from_value::<FieldStatsInput>(arguments)?)
+            }
+            "timeline" => {
+                handlers.timeline(serde_json::from_value::<TimelineInput>(arguments)?)
+            }
+            "compare_windows" => {
+                handlers
+                    .compare_windows(
+                        serde_json::from_value::<CompareWindowsInput>(arguments)?,
+                    )
+            }
+            "log_patterns" => {
+                handlers
+                    .log_patterns(serde_json::from_value::<LogPatternsInput>(arguments)?)
+            }
+            "explain_match" => {
+                handlers
+                    .explain_match(
+                        serde_json::from_value::<ExplainMatchInput>(arguments)?,
+                    )
+            }
+            "sql" => handlers.sql(serde_json::from_value::<SqlInput>(arguments)?),
             other => {
                 return Err(serde::de::Error::custom(format!("no tool is named {other}")));
             }
@@ -763,7 +1022,7 @@ impl ClusterInfoInput {
     }
 }
 
-static CLUSTER_INFO_SHAPE: Shape = Shape {
+pub static CLUSTER_INFO_SHAPE: Shape = Shape {
     fields: &[
         ("cluster", "cluster_name"),
         ("version", "version.number"),
@@ -866,7 +1125,7 @@ impl AnalyzeInput {
     }
 }
 
-static ANALYZE_SHAPE: Shape = Shape {
+pub static ANALYZE_SHAPE: Shape = Shape {
     fields: &[],
     rows: Some(Rows {
         path: Some("tokens"),
@@ -974,7 +1233,7 @@ impl CreateIndexInput {
     }
 }
 
-static CREATE_INDEX_SHAPE: Shape = Shape {
+pub static CREATE_INDEX_SHAPE: Shape = Shape {
     fields: &[
         ("created", "index"),
         ("acknowledged", "acknowledged"),
@@ -1100,7 +1359,7 @@ impl ListNodesInput {
     }
 }
 
-static LIST_NODES_SHAPE: Shape = Shape {
+pub static LIST_NODES_SHAPE: Shape = Shape {
     fields: &[],
     rows: Some(Rows {
         path: None,
@@ -1145,7 +1404,7 @@ impl GetIndexStatsInput {
     }
 }
 
-static GET_INDEX_STATS_SHAPE: Shape = Shape {
+pub static GET_INDEX_STATS_SHAPE: Shape = Shape {
     fields: &[
         ("shards", "_shards.successful"),
         ("docs", "_all.primaries.docs.count"),
@@ -1195,7 +1454,7 @@ impl GetClusterSettingsInput {
     }
 }
 
-static GET_CLUSTER_SETTINGS_SHAPE: Shape = Shape {
+pub static GET_CLUSTER_SETTINGS_SHAPE: Shape = Shape {
     fields: &[],
     rows: None,
     narrow: None,
@@ -1221,7 +1480,7 @@ impl ListTasksInput {
     }
 }
 
-static LIST_TASKS_SHAPE: Shape = Shape {
+pub static LIST_TASKS_SHAPE: Shape = Shape {
     fields: &[],
     rows: Some(Rows {
         path: Some("tasks"),
@@ -1273,7 +1532,7 @@ impl DeleteIndexInput {
     }
 }
 
-static DELETE_INDEX_SHAPE: Shape = Shape {
+pub static DELETE_INDEX_SHAPE: Shape = Shape {
     fields: &[("deleted", "acknowledged")],
     rows: None,
     narrow: None,
@@ -1302,7 +1561,7 @@ impl DeleteDocumentInput {
     }
 }
 
-static DELETE_DOCUMENT_SHAPE: Shape = Shape {
+pub static DELETE_DOCUMENT_SHAPE: Shape = Shape {
     fields: &[("result", "result"), ("index", "_index"), ("id", "_id")],
     rows: None,
     narrow: None,
@@ -1359,7 +1618,7 @@ impl UpdateDocumentInput {
     }
 }
 
-static UPDATE_DOCUMENT_SHAPE: Shape = Shape {
+pub static UPDATE_DOCUMENT_SHAPE: Shape = Shape {
     fields: &[
         ("result", "result"),
         ("index", "_index"),
@@ -1388,7 +1647,7 @@ impl UpdateAliasesInput {
     }
 }
 
-static UPDATE_ALIASES_SHAPE: Shape = Shape {
+pub static UPDATE_ALIASES_SHAPE: Shape = Shape {
     fields: &[],
     rows: None,
     narrow: None,
@@ -1411,7 +1670,7 @@ impl CancelTaskInput {
     }
 }
 
-static CANCEL_TASK_SHAPE: Shape = Shape {
+pub static CANCEL_TASK_SHAPE: Shape = Shape {
     fields: &[("nodes", "nodes")],
     rows: None,
     narrow: None,
@@ -1419,3 +1678,248 @@ static CANCEL_TASK_SHAPE: Shape = Shape {
     note: Some("See with get_task whether it has stopped."),
     mask_secrets: false,
 };
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+pub struct ExplainSpikeInput {
+    /// Index, alias or pattern
+    pub index: String,
+    /// Lucene, such as log.level:error AND host.name:web*
+    #[schemars(extend("default" = "*", "x-aliases" = ["query", "q", "filter"]))]
+    pub query_string: String,
+    /// ISO (UTC unless stated), epoch, now-1d/d, or 15m for that long ago
+    #[schemars(extend("x-aliases" = ["from", "since", "start"]))]
+    pub from_ts: Option<String>,
+    /// Inclusive; a bare date means its end
+    #[schemars(extend("x-aliases" = ["to", "until", "end"]))]
+    pub to_ts: Option<String>,
+    /// Found by itself if there is no @timestamp
+    #[schemars(extend("default" = "@timestamp", "x-aliases" = ["time_field"]))]
+    pub ts_field: String,
+    /// The message field; found if omitted
+    #[schemars(extend("x-aliases" = ["message_field"]))]
+    pub field: Option<String>,
+}
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+pub struct SearchLogsInput {
+    /// Index, alias or pattern
+    pub index: String,
+    /// Lucene, such as log.level:error AND host.name:web*
+    #[schemars(extend("default" = "*", "x-aliases" = ["query", "q", "filter"]))]
+    pub query_string: String,
+    /// ISO (UTC unless stated), epoch, now-1d/d, or 15m for that long ago
+    #[schemars(extend("x-aliases" = ["from", "since", "start"]))]
+    pub from_ts: Option<String>,
+    /// Inclusive; a bare date means its end
+    #[schemars(extend("x-aliases" = ["to", "until", "end"]))]
+    pub to_ts: Option<String>,
+    /// Found by itself if there is no @timestamp
+    #[schemars(extend("default" = "@timestamp", "x-aliases" = ["time_field"]))]
+    pub ts_field: String,
+    #[schemars(extend("default" = 50, "minimum" = 0, "x-aliases" = ["size"]))]
+    pub limit: i64,
+    #[schemars(extend("default" = 0, "minimum" = 0))]
+    pub offset: i64,
+    /// The time if omitted
+    pub sort_field: Option<String>,
+    #[schemars(extend("default" = "desc", "enum" = ["desc", "asc"]))]
+    pub sort_dir: String,
+    /// Only these fields; wildcards work
+    #[schemars(extend("x-aliases" = ["fields"]))]
+    pub source_fields: Option<Vec<String>>,
+}
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+pub struct DiscoverFieldsInput {
+    /// Index, alias or pattern
+    pub index: String,
+    /// Lucene, such as log.level:error AND host.name:web*
+    #[schemars(extend("default" = "*", "x-aliases" = ["query", "q", "filter"]))]
+    pub query_string: String,
+    /// ISO (UTC unless stated), epoch, now-1d/d, or 15m for that long ago
+    #[schemars(extend("x-aliases" = ["from", "since", "start"]))]
+    pub from_ts: Option<String>,
+    /// Inclusive; a bare date means its end
+    #[schemars(extend("x-aliases" = ["to", "until", "end"]))]
+    pub to_ts: Option<String>,
+    /// Found by itself if there is no @timestamp
+    #[schemars(extend("default" = "@timestamp", "x-aliases" = ["time_field"]))]
+    pub ts_field: String,
+    /// Events to read, at most 100
+    #[schemars(extend("default" = 10, "minimum" = 1))]
+    pub sample_size: i64,
+}
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+pub struct TopValuesInput {
+    /// Index, alias or pattern
+    pub index: String,
+    /// Lucene, such as log.level:error AND host.name:web*
+    #[schemars(extend("default" = "*", "x-aliases" = ["query", "q", "filter"]))]
+    pub query_string: String,
+    /// ISO (UTC unless stated), epoch, now-1d/d, or 15m for that long ago
+    #[schemars(extend("x-aliases" = ["from", "since", "start"]))]
+    pub from_ts: Option<String>,
+    /// Inclusive; a bare date means its end
+    #[schemars(extend("x-aliases" = ["to", "until", "end"]))]
+    pub to_ts: Option<String>,
+    /// Found by itself if there is no @timestamp
+    #[schemars(extend("default" = "@timestamp", "x-aliases" = ["time_field"]))]
+    pub ts_field: String,
+    pub field: Option<String>,
+    /// Several at once
+    pub fields: Option<Vec<String>>,
+    /// Several, each with its own name and size: [{"id":"hosts","field":"host.name","size":5}]
+    #[schemars(extend("minItems" = 1))]
+    pub aggregations: Option<Vec<Object>>,
+    #[schemars(extend("default" = 50, "minimum" = 1))]
+    pub size: i64,
+}
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+pub struct LogHistogramInput {
+    /// Index, alias or pattern
+    pub index: String,
+    /// Lucene, such as log.level:error AND host.name:web*
+    #[schemars(extend("default" = "*", "x-aliases" = ["query", "q", "filter"]))]
+    pub query_string: String,
+    /// ISO (UTC unless stated), epoch, now-1d/d, or 15m for that long ago
+    #[schemars(extend("x-aliases" = ["from", "since", "start"]))]
+    pub from_ts: Option<String>,
+    /// Inclusive; a bare date means its end
+    #[schemars(extend("x-aliases" = ["to", "until", "end"]))]
+    pub to_ts: Option<String>,
+    /// Found by itself if there is no @timestamp
+    #[schemars(extend("default" = "@timestamp", "x-aliases" = ["time_field"]))]
+    pub ts_field: String,
+    /// auto, 30s, 5m, 1h, 1d, 1w, 1M or 1y
+    #[schemars(extend("default" = "auto"))]
+    pub interval: String,
+    /// Split by this field's top 5 values
+    #[schemars(extend("x-aliases" = ["split_by", "split", "field"]))]
+    pub by: Option<String>,
+}
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+pub struct FieldStatsInput {
+    /// Index, alias or pattern
+    pub index: String,
+    /// Lucene, such as log.level:error AND host.name:web*
+    #[schemars(extend("default" = "*", "x-aliases" = ["query", "q", "filter"]))]
+    pub query_string: String,
+    /// ISO (UTC unless stated), epoch, now-1d/d, or 15m for that long ago
+    #[schemars(extend("x-aliases" = ["from", "since", "start"]))]
+    pub from_ts: Option<String>,
+    /// Inclusive; a bare date means its end
+    #[schemars(extend("x-aliases" = ["to", "until", "end"]))]
+    pub to_ts: Option<String>,
+    /// Found by itself if there is no @timestamp
+    #[schemars(extend("default" = "@timestamp", "x-aliases" = ["time_field"]))]
+    pub ts_field: String,
+    pub field: String,
+}
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+pub struct TimelineInput {
+    /// Index, alias or pattern
+    pub index: String,
+    /// Lucene, such as log.level:error AND host.name:web*
+    #[schemars(extend("default" = "*", "x-aliases" = ["query", "q", "filter"]))]
+    pub query_string: String,
+    /// ISO (UTC unless stated), epoch, now-1d/d, or 15m for that long ago
+    #[schemars(extend("x-aliases" = ["from", "since", "start"]))]
+    pub from_ts: Option<String>,
+    /// Inclusive; a bare date means its end
+    #[schemars(extend("x-aliases" = ["to", "until", "end"]))]
+    pub to_ts: Option<String>,
+    /// Found by itself if there is no @timestamp
+    #[schemars(extend("default" = "@timestamp", "x-aliases" = ["time_field"]))]
+    pub ts_field: String,
+    /// An id, address, user or host
+    #[schemars(extend("x-aliases" = ["id"]))]
+    pub entity: String,
+    /// Where it may stand
+    #[schemars(extend("minItems" = 1))]
+    pub fields: Option<Vec<String>>,
+    #[schemars(extend("default" = 100, "minimum" = 1, "x-aliases" = ["size"]))]
+    pub limit: i64,
+    /// Show only these fields
+    pub source_fields: Option<Vec<String>>,
+    /// A further Lucene filter
+    pub extra_query: Option<String>,
+}
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+pub struct CompareWindowsInput {
+    /// Index, alias or pattern
+    pub index: String,
+    /// Lucene, such as log.level:error AND host.name:web*
+    #[schemars(extend("default" = "*", "x-aliases" = ["query", "q", "filter"]))]
+    pub query_string: String,
+    /// Found by itself if there is no @timestamp
+    #[schemars(extend("default" = "@timestamp", "x-aliases" = ["time_field"]))]
+    pub ts_field: String,
+    pub field: String,
+    /// ISO, epoch, now-1d/d, or 15m for that long ago
+    pub baseline_from: String,
+    pub baseline_to: String,
+    pub selection_from: String,
+    pub selection_to: String,
+    /// Values of each kind
+    #[schemars(extend("default" = 20, "minimum" = 1))]
+    pub size: i64,
+}
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+pub struct LogPatternsInput {
+    /// Index, alias or pattern
+    pub index: String,
+    /// Lucene, such as log.level:error AND host.name:web*
+    #[schemars(extend("default" = "*", "x-aliases" = ["query", "q", "filter"]))]
+    pub query_string: String,
+    /// ISO (UTC unless stated), epoch, now-1d/d, or 15m for that long ago
+    #[schemars(extend("x-aliases" = ["from", "since", "start"]))]
+    pub from_ts: Option<String>,
+    /// Inclusive; a bare date means its end
+    #[schemars(extend("x-aliases" = ["to", "until", "end"]))]
+    pub to_ts: Option<String>,
+    /// Found by itself if there is no @timestamp
+    #[schemars(extend("default" = "@timestamp", "x-aliases" = ["time_field"]))]
+    pub ts_field: String,
+    /// The message field; found if omitted
+    #[schemars(extend("x-aliases" = ["message_field"]))]
+    pub field: Option<String>,
+    /// Patterns to show
+    #[schemars(extend("default" = 20, "minimum" = 1))]
+    pub size: i64,
+}
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+pub struct ExplainMatchInput {
+    /// Index, alias or pattern
+    pub index: String,
+    /// Lucene, such as log.level:error AND host.name:web*
+    #[schemars(extend("default" = "*", "x-aliases" = ["query", "q", "filter"]))]
+    pub query_string: String,
+    /// ISO (UTC unless stated), epoch, now-1d/d, or 15m for that long ago
+    #[schemars(extend("x-aliases" = ["from", "since", "start"]))]
+    pub from_ts: Option<String>,
+    /// Inclusive; a bare date means its end
+    #[schemars(extend("x-aliases" = ["to", "until", "end"]))]
+    pub to_ts: Option<String>,
+    /// Found by itself if there is no @timestamp
+    #[schemars(extend("default" = "@timestamp", "x-aliases" = ["time_field"]))]
+    pub ts_field: String,
+    #[schemars(extend("x-aliases" = ["id"], "x-verbatim" = true))]
+    pub doc_id: String,
+}
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+pub struct SqlInput {
+    /// Quote a pattern with " on Elasticsearch and ` on OpenSearch
+    #[schemars(extend("x-aliases" = ["sql", "statement"]))]
+    pub query: String,
+    /// Rows to show
+    #[schemars(extend("default" = 100, "minimum" = 1))]
+    pub limit: i64,
+}

@@ -19,6 +19,10 @@ pub struct Set {
     pub effect: Effect,
     /// The variable that turns it on. Without one it is on by default.
     pub switch: Option<&'static str>,
+    /// A second variable that does the same.
+    pub other_switch: Option<&'static str>,
+    /// The sets that are off while it is on.
+    pub replaces: &'static [&'static str],
 }
 
 pub struct Tool {
@@ -35,6 +39,8 @@ pub struct Tool {
     pub replaces: bool,
     pub input_schema: fn() -> Value,
     pub output_schema: Option<&'static str>,
+    /// Its answers are always JSON, with their notices joined under this key.
+    pub warning_key: Option<&'static str>,
 }
 
 /// Names for dotted paths in a reply.
@@ -72,6 +78,14 @@ pub struct Rows<'a> {
 pub fn input_schema<T: schemars::JsonSchema>() -> Value {
     let settings = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true);
     settings.into_generator().into_root_schema_for::<T>().to_value()
+}
+
+/// Adds the arguments that a handler takes and this tool does not offer.
+pub fn with_defaults(mut arguments: Value, defaults: Value) -> Value {
+    if let (Value::Object(arguments), Value::Object(defaults)) = (&mut arguments, defaults) {
+        arguments.extend(defaults);
+    }
+    arguments
 }
 
 /// Puts a tool's arguments in their places in a request. A null is an argument that was not given.

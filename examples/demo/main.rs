@@ -12,7 +12,7 @@ use clap::Parser;
 use rmcp::ServiceExt;
 use rmcp::transport::TokioChildProcess;
 use serde_json::{Value, json};
-use testbed::data::{Logs, Products};
+use testbed::data::{Incident, Logs, Products};
 use testbed::{Cluster, Server};
 
 type Fallible<T = ()> = Result<T, Box<dyn Error>>;
@@ -36,10 +36,11 @@ async fn main() -> Fallible {
     let cluster = Cluster::builder(options.server).start()?;
     eprintln!("Loading sample logs and products…");
     Logs::new(30_000).load_daily(&cluster, "logs");
+    Incident::new(400).load_daily(&cluster, "logs");
     cluster.create("products", Products::mapping());
     cluster.load("products", Products::new(500).documents());
 
-    let variables = json!({"ES_HOST": cluster.url(), "ES_ADMIN_TOOLS": "true"});
+    let variables = json!({"ES_HOST": cluster.url(), "ES_ADMIN_TOOLS": "true", "ES_LOG_TOOLS": "true"});
     let mut command = tokio::process::Command::new(&program);
     // The user's own settings and secrets are not for this node.
     command

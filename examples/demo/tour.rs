@@ -57,6 +57,16 @@ fn steps() -> Vec<(&'static str, &'static str, Value)> {
             "bulk",
             json!({"index": "notes", "idField": "id", "documents": [{"id": "n1", "text": "second"}]}),
         ),
+        (
+            "Errors spiked on 2 March: when, where, why?",
+            "explain_spike",
+            json!({"index": "logs-*", "query_string": "log.level:error", "from_ts": "2024-03-02", "to_ts": "2024-03-02"}),
+        ),
+        (
+            "What kinds of error are there?",
+            "log_patterns",
+            json!({"index": "logs-*", "query_string": "log.level:error", "from_ts": "2024-03-01", "size": 4}),
+        ),
         ("Is anything wrong?", "diagnose_cluster", json!({})),
     ]
 }

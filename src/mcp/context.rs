@@ -7,7 +7,7 @@ use super::audit::Record;
 use super::caller::Caller;
 use super::failure::Failure;
 use super::fields::FieldCache;
-use super::{guard, secrets};
+use super::{guard, logs, secrets};
 use crate::client::Effect;
 use crate::{Client, Reply, Request};
 

@@ -51,6 +51,11 @@ impl Failure {
         matches!(self, Self::Client(Error::MissingEndpoint { .. }))
     }
 
+    /// The product and version of a cluster that lacks an endpoint.
+    pub fn cluster(&self) -> Option<&str> {
+        if let Self::Client(Error::MissingEndpoint { cluster, .. }) = self { cluster.as_deref() } else { None }
+    }
+
     pub fn is_reply_too_large(&self) -> bool {
         matches!(self, Self::Client(Error::ReplyTooLarge { .. }))
     }

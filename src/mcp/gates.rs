@@ -11,6 +11,8 @@ pub struct Gates {
     read_only: bool,
     switched_on: Vec<&'static str>,
     disabled_tools: Vec<String>,
+    /// What the logs set reads when a call names no index.
+    pub log_index: Option<String>,
 }
 
 impl Gates {
@@ -36,7 +38,10 @@ impl Gates {
         }
         Ok(Self {
             read_only: variables.switch("ES_READ_ONLY")?.unwrap_or(false),
-            switched_on: SETS.iter().filter_map(|set| set.switch).filter(is_on).collect(),
+            switched_on: (SETS.iter().filter(|set| set.switch.iter().chain(&set.other_switch).any(is_on)))
+                .filter_map(|set| set.switch)
+                .collect(),
+            log_index: variables.get("ES_ECS_INDEX_PATTERN")?.map(|pattern| pattern.value.trim().to_owned()),
             disabled_tools,
         })
     }

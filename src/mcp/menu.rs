@@ -8,7 +8,7 @@ use super::gates::Gates;
 use super::skills::{Library, Skill};
 use crate::client::Effect;
 use crate::curated::{Object, Tool};
-use crate::tools::TOOLS;
+use crate::tools::{LOGS, TOOLS};
 
 pub struct Menu {
     entries: Vec<Entry>,
@@ -42,7 +42,7 @@ impl Menu {
             name: tool.name.into(),
             title: tool.title.into(),
             description: tool.description.into(),
-            signature: Signature::new((tool.input_schema)()),
+            signature: Signature::new(input_schema(tool, gates)),
             output_schema: tool.output_schema.and_then(|schema| serde_json::from_str(schema).ok()).map(Arc::new),
             effect: if may_destroy || tool.replaces { tool.unguarded_effect } else { tool.effect },
             idempotent: tool.idempotent,
@@ -83,6 +83,16 @@ impl Entry {
     pub fn skill(&self) -> Option<&Skill> {
         if let Work::Skill(skill) = &self.work { Some(skill) } else { None }
     }
+}
+
+fn input_schema(tool: &Tool, gates: &Gates) -> serde_json::Value {
+    let mut schema = (tool.input_schema)();
+    if let Some(pattern) = gates.log_index.as_deref().filter(|_| tool.set.name == LOGS.name)
+        && let Some(index) = schema.pointer_mut("/properties/index")
+    {
+        index["default"] = pattern.into();
+    }
+    schema
 }
 
 impl Work {

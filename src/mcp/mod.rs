@@ -16,6 +16,7 @@ mod gates;
 mod guard;
 mod http;
 mod install;
+mod logs;
 mod menu;
 mod names;
 mod partial;

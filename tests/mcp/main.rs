@@ -12,6 +12,7 @@ mod faults;
 mod http;
 mod install;
 mod listings;
+mod logs;
 mod protocol;
 mod search;
 mod secured;

@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 use toml::{Spanned, Value};
 
+use super::inherit::Original;
 use crate::effect::Effect;
 
 pub type Name = Spanned<String>;
@@ -13,6 +14,9 @@ pub type Name = Spanned<String>;
 pub struct File {
     pub sets: IndexMap<String, Set>,
     pub guards: IndexMap<String, Guard>,
+    /// Groups of arguments that several tools share.
+    #[serde(default)]
+    pub arguments: IndexMap<String, IndexMap<Name, Argument>>,
     pub tools: IndexMap<Name, Tool>,
 }
 
@@ -23,6 +27,11 @@ pub struct Set {
     pub effect: Effect,
     /// The variable that turns it on. Without one it is on by default.
     pub switch: Option<String>,
+    /// A second variable that does the same.
+    pub other_switch: Option<String>,
+    /// The sets that are off while it is on.
+    #[serde(default)]
+    pub replaces: Vec<Name>,
     pub description: String,
 }
 
@@ -36,7 +45,7 @@ pub struct Guard {
     pub description: String,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Tool {
     pub set: Name,
@@ -47,6 +56,20 @@ pub struct Tool {
     #[serde(default)]
     pub uses: Vec<Name>,
     pub guard: Option<Name>,
+    /// Its guard holds with the destructive set on too.
+    #[serde(default)]
+    pub always_guarded: bool,
+    /// The group of arguments that it starts from.
+    pub shares: Option<Name>,
+    /// The tool whose handler and arguments it starts from.
+    pub like: Option<Name>,
+    /// The inherited arguments that it lacks.
+    #[serde(default)]
+    pub without: Vec<Name>,
+    #[serde(skip)]
+    pub original: Option<Original>,
+    /// Its answers are always JSON, with their notices joined under this key.
+    pub warning_key: Option<String>,
     pub idempotent: Option<bool>,
     /// It replaces something even under its guard, so hosts should ask first.
     #[serde(default)]
@@ -59,7 +82,7 @@ pub struct Tool {
     pub output: Option<Spanned<Value>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Argument {
     pub description: Option<String>,
@@ -93,7 +116,7 @@ pub enum Type {
     Array,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Shape {
     pub kind: ShapeKind,

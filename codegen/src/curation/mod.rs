@@ -2,6 +2,7 @@
 
 mod arguments;
 mod format;
+mod inherit;
 mod needs;
 mod output_schema;
 
@@ -12,6 +13,7 @@ use indexmap::IndexMap;
 
 pub use arguments::{Argument, Target};
 pub use format::{Guard, Set, Shape, ShapeKind, Type};
+pub use inherit::Original;
 pub use needs::{Need, needs};
 
 use crate::effect::Effect;
@@ -46,6 +48,10 @@ pub struct Tool {
     pub arguments: Vec<Argument>,
     pub fixed: Vec<(Target, toml::Value)>,
     pub answer: Answer,
+    /// A shape that its handler applies.
+    pub handler_shape: Option<Shape>,
+    pub original: Option<Original>,
+    pub warning_key: Option<String>,
     pub output_schema: Option<serde_json::Value>,
 }
 
@@ -56,8 +62,10 @@ pub enum Answer {
 
 pub fn load(root: &Path, api: &Api) -> Result<Curation> {
     let file = TomlFile::read(root, FILE)?;
-    let format::File { sets, guards, tools } = file.parse()?;
+    let format::File { sets, guards, arguments, mut tools } = file.parse()?;
+    inherit::expand(&file, &arguments, &mut tools)?;
     let resolver = Resolver { file: &file, api, sets: &sets, guards: &guards };
+    problems::gather(sets.values().flat_map(|set| &set.replaces).map(|name| resolver.named("set", name, &sets)))?;
     let guarded = guards.iter().flat_map(|(name, guard)| guard.endpoints.iter().map(move |endpoint| (name, endpoint)));
     let (_, tools) = problems::both(
         problems::gather(guarded.map(|(name, endpoint)| resolver.endpoint(&format!("the guard `{name}`"), endpoint))),
@@ -93,6 +101,7 @@ impl Resolver<'_> {
         let used = problems::gather(used)?;
         let endpoint = used.first().filter(|_| tool.endpoint.is_some()).map(|(_, endpoint)| *endpoint);
         let effects = self.effects(&tool, &used);
+        let handler_shape = tool.shape.take_if(|_| tool.handler.is_some());
         let answer = match (&tool.handler, tool.shape.take(), endpoint) {
             (Some(handler), None, _) => Answer::Handler(handler.to_string()),
             (None, Some(shape), Some(_)) if shape.kind == ShapeKind::Record && shape.describes_rows() => {
@@ -119,6 +128,9 @@ impl Resolver<'_> {
             arguments,
             fixed,
             answer,
+            handler_shape,
+            original: tool.original,
+            warning_key: tool.warning_key,
             output_schema: tool.output.as_ref().map(expand).transpose()?,
             title: tool.title,
             description: tool.description,
@@ -141,6 +153,7 @@ impl Resolver<'_> {
                     .file
                     .error(name.span(), problem + "; move the tool, or name a `guard` that lowers it"));
             }
+            let unguarded = if tool.always_guarded { effect } else { unguarded };
             let (guarded_so_far, unguarded_so_far) = worst.unwrap_or((effect, unguarded));
             worst = Some((effect.max(guarded_so_far), unguarded.max(unguarded_so_far)));
         }

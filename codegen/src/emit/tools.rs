@@ -6,7 +6,7 @@ use quote::{format_ident, quote};
 use toml::Value;
 
 use super::{doc, option, static_name, type_name, value_name, variant};
-use crate::curation::{Answer, Argument, Curation, Shape, ShapeKind, Target, Tool, Type};
+use crate::curation::{Answer, Argument, Curation, Original, Shape, ShapeKind, Target, Tool, Type};
 
 pub fn module(curation: &Curation) -> TokenStream {
     let (sets, guards, dispatch) = (sets(curation), guards(curation), dispatch(curation));
@@ -17,7 +17,7 @@ pub fn module(curation: &Curation) -> TokenStream {
         use serde_json::json;
 
         use crate::client::{Effect, Endpoint};
-        use crate::curated::{Binding, Object, Pending, Rows, Set, Shape, Tool, input_schema};
+        use crate::curated::{Binding, Object, Pending, Rows, Set, Shape, Tool, input_schema, with_defaults};
         use crate::{Request, catalog};
 
         #sets
@@ -32,8 +32,9 @@ fn sets(curation: &Curation) -> TokenStream {
     let names = curation.sets.keys().map(|name| static_name(name));
     let statics = curation.sets.iter().map(|(name, set)| {
         let (ident, effect, switch) = (static_name(name), variant(set.effect), option(set.switch.as_ref()));
-        let description = &set.description;
-        quote!(pub static #ident: Set = Set { name: #name, description: #description, effect: Effect::#effect, switch: #switch };)
+        let (description, other_switch) = (&set.description, option(set.other_switch.as_ref()));
+        let replaces = set.replaces.iter().map(|name| name.get_ref());
+        quote!(pub static #ident: Set = Set { name: #name, description: #description, effect: Effect::#effect, switch: #switch, other_switch: #other_switch, replaces: &[#(#replaces),*] };)
     });
     quote!(#(#statics)* pub static SETS: &[&Set] = &[#(&#names),*];)
 }
@@ -48,7 +49,7 @@ fn guards(curation: &Curation) -> TokenStream {
         quote!(#(#endpoints)|* => Some(Self::#name))
     });
     quote! {
-        #[doc = " A check of a finished request that makes a destructive endpoint a mere write."]
+        #[doc = " A check of a finished request that lowers the effect of its endpoint."]
         pub enum Guard { #(#variants),* }
 
         impl Guard {
@@ -64,6 +65,7 @@ fn entry(tool: &Tool) -> TokenStream {
     let (set, input) = (static_name(&tool.set), input_name(tool));
     let (effect, unguarded_effect) = (variant(tool.effect), variant(tool.unguarded_effect));
     let output_schema = option(tool.output_schema.as_ref().map(ToString::to_string));
+    let warning_key = option(tool.warning_key.as_ref());
     quote! {
         Tool {
             name: #name,
@@ -76,19 +78,26 @@ fn entry(tool: &Tool) -> TokenStream {
             replaces: #replaces,
             input_schema: input_schema::<#input>,
             output_schema: #output_schema,
+            warning_key: #warning_key,
         }
     }
 }
 
 fn dispatch(curation: &Curation) -> TokenStream {
-    let methods = curation.tools.iter().filter_map(|tool| {
+    let methods = curation.tools.iter().filter(|tool| tool.original.is_none()).filter_map(|tool| {
         let Answer::Handler(handler) = &tool.answer else { return None };
         let (handler, input) = (value_name(handler), input_name(tool));
         Some(quote!(fn #handler(&self, input: #input) -> Pending<'_, Self::Outcome>;))
     });
     let arms = curation.tools.iter().map(|tool| {
         let (name, input) = (&tool.name, input_name(tool));
-        let input = quote!(serde_json::from_value::<#input>(arguments)?);
+        let input = match &tool.original {
+            None => quote!(serde_json::from_value::<#input>(arguments)?),
+            Some(Original { name, defaults }) => {
+                let (input, defaults) = (type_name(&format!("{name}_input")), literal(&defaults.clone().into()));
+                quote!(serde_json::from_value::<#input>(with_defaults(arguments, json!(#defaults)))?)
+            }
+        };
         match &tool.answer {
             Answer::Handler(handler) => {
                 let handler = value_name(handler);
@@ -141,9 +150,12 @@ fn input(tool: &Tool) -> TokenStream {
     });
     let shape = match &tool.answer {
         Answer::Shape(shape) => Some(shape_static(&tool.name, shape)),
-        Answer::Handler(_) => None,
+        Answer::Handler(_) => tool.handler_shape.as_ref().map(|shape| shape_static(&tool.name, shape)),
     };
+    // The input type of a tool that is like another only supplies its schema.
+    let unread = tool.original.is_some().then(|| quote!(#[allow(dead_code)]));
     quote! {
+        #unread
         #[derive(serde::Deserialize, schemars::JsonSchema)]
         pub struct #input { #(#fields),* }
         #request
@@ -233,6 +245,6 @@ fn shape_static(tool: &str, shape: &Shape) -> TokenStream {
         .then(|| quote!(Rows { path: #path, key: #key, columns: #columns, sort: #sort, empty: #empty }));
     let (name, rows) = (format_ident!("{}_SHAPE", static_name(tool)), option(rows));
     quote! {
-        static #name: Shape = Shape { fields: #fields, rows: #rows, narrow: #narrow, not_found: #not_found, note: #note, mask_secrets: #mask_secrets };
+        pub static #name: Shape = Shape { fields: #fields, rows: #rows, narrow: #narrow, not_found: #not_found, note: #note, mask_secrets: #mask_secrets };
     }
 }

@@ -45,6 +45,7 @@ fn loses_nothing(request: &Request) -> Result<Result<(), String>, Failure> {
         Some(Guard::OnlyCreates) => only_creates(request),
         Some(Guard::OnlyCopies) => only_copies(&body::json(request)?),
         Some(Guard::KeepsDocuments) => keeps_documents(&body::json(request)?),
+        Some(Guard::OnlySelects) => effect::only_selects(request),
         None if effect(request) == Effect::Destructive => Err(format!("`{}` can overwrite or delete", endpoint.name)),
         None => Ok(()),
     })

@@ -8,6 +8,7 @@ mod credentials;
 mod effect;
 pub mod routes;
 mod script;
+pub mod sql;
 mod targets;
 
 pub use changes::{DESTRUCTIVE_SWITCH, admit_change, needed_ceiling};

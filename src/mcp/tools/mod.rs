@@ -19,6 +19,7 @@ mod write;
 use super::answer::Answer;
 use super::context::Context;
 use super::failure::Failure;
+use super::logs;
 use crate::Request;
 use crate::curated::{Pending, Shape};
 use crate::tools::{self, Handlers};
@@ -67,5 +68,17 @@ impl Handlers for Context<'_> {
 
         delete_by_query(DeleteByQueryInput) => by_query::delete,
         delete_index_template(DeleteIndexTemplateInput) => templates::delete,
+
+        search_logs(SearchLogsInput) => logs::events::search,
+        discover_fields(DiscoverFieldsInput) => logs::discover::run,
+        top_values(TopValuesInput) => logs::values::top,
+        log_histogram(LogHistogramInput) => logs::histogram::run,
+        field_stats(FieldStatsInput) => logs::stats::run,
+        timeline(TimelineInput) => logs::events::timeline,
+        compare_windows(CompareWindowsInput) => logs::compare::run,
+        log_patterns(LogPatternsInput) => logs::patterns::run,
+        explain_spike(ExplainSpikeInput) => logs::spike::run,
+        explain_match(ExplainMatchInput) => logs::explain::run,
+        sql(SqlInput) => logs::sql::run,
     }
 }

@@ -83,7 +83,7 @@ impl Logs {
 
     /// Each day's index name, such as `logs-2024.03.01` for the base `logs`, and its events.
     pub fn daily(self, base: &str) -> impl Iterator<Item = (String, impl Iterator<Item = Value> + use<>)> {
-        self.per_day().map(move |(day, documents)| (format!("{base}-{}", day.strftime("%Y.%m.%d")), documents))
+        self.per_day().map(move |(day, documents)| (daily_index(base, day), documents))
     }
 
     /// Creates and fills the [daily](Self::daily) indices, and returns their names.
@@ -115,7 +115,11 @@ impl Logs {
     }
 }
 
-fn document(random: &mut Rng, timestamp: String) -> Value {
+pub(super) fn daily_index(base: &str, day: Date) -> String {
+    format!("{base}-{}", day.strftime("%Y.%m.%d"))
+}
+
+pub(super) fn document(random: &mut Rng, timestamp: String) -> Value {
     let (service, resource, versions) = pick(random, SERVICES);
     let host = random.u32(1..=4);
     let method = pick(random, &["GET", "GET", "GET", "GET", "POST", "POST", "PUT", "DELETE"]);

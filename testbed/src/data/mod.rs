@@ -2,9 +2,11 @@
 //!
 //! The mappings use only field types and analysers that every [`Server`](crate::Server) has.
 
+mod incidents;
 mod logs;
 mod products;
 
+pub use incidents::{Fault, Incident, with_daily_rhythm};
 pub use jiff::civil::{Date, date};
 pub use logs::Logs;
 pub use products::Products;

@@ -1,0 +1,77 @@
+//! Log investigation: the logs set, and the engine that the opensearch profile shares with it.
+//!
+//! A tool opens a `scope` (indices, filter and time), computes a typed result, and gives that in the
+//! form that the server speaks.
+
+mod column;
+pub mod compare;
+pub mod discover;
+pub mod events;
+pub mod explain;
+pub mod histogram;
+mod miner;
+pub mod patterns;
+mod roles;
+mod sample;
+mod scope;
+pub mod spike;
+pub mod sql;
+pub mod stats;
+pub mod time;
+pub mod values;
+
+use super::answer::{Answer, Datum};
+
+#[derive(Clone, Copy)]
+pub struct Settings {
+    /// Answers have mcp-opensearch's JSON keys.
+    pub is_profile: bool,
+    pub most_hits: usize,
+    pub most_buckets: usize,
+    pub most_values: usize,
+    pub most_fields: usize,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { is_profile: false, most_hits: 200, most_buckets: 2000, most_values: 1000, most_fields: 20 }
+    }
+}
+
+/// A result that the logs set and the profile both serve.
+trait Findings {
+    fn lean(self) -> Answer;
+    /// Under mcp-opensearch's keys.
+    fn keyed(self) -> Answer;
+}
+
+/// A size within its limit, with a notice if it had to be lowered.
+pub fn capped(name: &str, asked: i64, limit: usize) -> (usize, Option<String>) {
+    match usize::try_from(asked) {
+        Ok(asked) if asked <= limit => (asked, None),
+        _ => (limit, Some(format!("`{name}` is capped at {limit}; {asked} was asked for."))),
+    }
+}
+
+fn rounded(number: f64, decimals: i32) -> f64 {
+    let scale = 10_f64.powi(decimals);
+    // Adding zero turns a negative zero into a plain one.
+    (number * scale).round() / scale + 0.0
+}
+
+fn percent(part: u64, whole: u64) -> f64 {
+    rounded(100.0 * part as f64 / whole.max(1) as f64, 1)
+}
+
+fn number(datum: &Datum) -> Option<f64> {
+    datum.text().parse().ok().filter(|number: &f64| number.is_finite())
+}
+
+fn doc_count(bucket: &Datum) -> u64 {
+    bucket.at("doc_count").count().unwrap_or(0)
+}
+
+/// An object whose keys are data.
+pub fn object<K: AsRef<str>, V: Into<Datum>>(members: impl IntoIterator<Item = (K, V)>) -> Datum {
+    Datum::Object(members.into_iter().map(|(key, value)| (key.as_ref().into(), value.into())).collect())
+}
