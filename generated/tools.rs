@@ -54,7 +54,16 @@ pub static LOGS: Set = Set {
     replaces: &[],
 };
 
-pub static SETS: &[&Set] = &[&READ, &WRITE, &ADMIN, &DESTRUCTIVE, &LOGS];
+pub static OPENSEARCH: Set = Set {
+    name: "opensearch",
+    description: "The tools of mcp-opensearch, in place of the other sets.",
+    effect: Effect::Read,
+    switch: Some("ES_PROFILE=opensearch"),
+    other_switch: None,
+    replaces: &["read", "write", "admin", "destructive", "logs"],
+};
+
+pub static SETS: &[&Set] = &[&READ, &WRITE, &ADMIN, &DESTRUCTIVE, &LOGS, &OPENSEARCH];
 
 /// A check of a finished request that lowers the effect of its endpoint.
 pub enum Guard {
@@ -440,6 +449,7 @@ pub static TOOLS: &[Tool] = &[
         replaces: false,
         input_schema: input_schema::<FindApiInput>,
         output_schema: None,
+        warning_key: None,
     },
     Tool {
         name: "call_api",
@@ -688,6 +698,312 @@ pub static TOOLS: &[Tool] = &[
         output_schema: None,
         warning_key: None,
     },
+    Tool {
+        name: "opensearch_test",
+        title: "Test the connection",
+        description: "Tries Dashboards and then the cluster, and says which answered. For the cluster's state use opensearch_cluster_health.",
+        set: &OPENSEARCH,
+        effect: Effect::Read,
+        unguarded_effect: Effect::Read,
+        idempotent: true,
+        replaces: false,
+        input_schema: input_schema::<OpensearchTestInput>,
+        output_schema: Some("{\"type\":\"object\"}"),
+        warning_key: Some("warning"),
+    },
+    Tool {
+        name: "opensearch_cluster_health",
+        title: "Cluster health",
+        description: "Green, yellow or red, with node and shard counts. For the connection use opensearch_test.",
+        set: &OPENSEARCH,
+        effect: Effect::Read,
+        unguarded_effect: Effect::Read,
+        idempotent: true,
+        replaces: false,
+        input_schema: input_schema::<OpensearchClusterHealthInput>,
+        output_schema: Some("{\"type\":\"object\"}"),
+        warning_key: Some("warning"),
+    },
+    Tool {
+        name: "opensearch_list_indices",
+        title: "Indices",
+        description: "Every index with its documents, size and health. For the patterns saved in Dashboards use opensearch_list_index_patterns.",
+        set: &OPENSEARCH,
+        effect: Effect::Read,
+        unguarded_effect: Effect::Read,
+        idempotent: true,
+        replaces: false,
+        input_schema: input_schema::<OpensearchListIndicesInput>,
+        output_schema: Some(
+            "{\"type\":\"object\",\"properties\":{\"warning\":{\"type\":\"string\"},\"result\":{\"type\":\"array\",\"items\":{\"type\":\"object\"}}},\"required\":[\"result\"]}",
+        ),
+        warning_key: Some("warning"),
+    },
+    Tool {
+        name: "opensearch_list_index_patterns",
+        title: "Saved index patterns",
+        description: "The index patterns saved in Dashboards, with their time fields. Without Dashboards use opensearch_list_indices.",
+        set: &OPENSEARCH,
+        effect: Effect::Read,
+        unguarded_effect: Effect::Read,
+        idempotent: true,
+        replaces: false,
+        input_schema: input_schema::<OpensearchListIndexPatternsInput>,
+        output_schema: Some(
+            "{\"type\":\"object\",\"properties\":{\"warning\":{\"type\":\"string\"},\"result\":{\"type\":\"array\",\"items\":{\"type\":\"object\"}}},\"required\":[\"result\"]}",
+        ),
+        warning_key: Some("warning"),
+    },
+    Tool {
+        name: "opensearch_get_mapping",
+        title: "Mappings",
+        description: "Each index's fields and types. For the fields that events really have use opensearch_discover_fields.",
+        set: &OPENSEARCH,
+        effect: Effect::Read,
+        unguarded_effect: Effect::Read,
+        idempotent: true,
+        replaces: false,
+        input_schema: input_schema::<OpensearchGetMappingInput>,
+        output_schema: Some("{\"type\":\"object\"}"),
+        warning_key: Some("_warning"),
+    },
+    Tool {
+        name: "opensearch_discover_fields",
+        title: "Discover fields",
+        description: "The fields of the newest events, with the kind of value in each. Needs only search rights. For mapped types use opensearch_get_mapping.",
+        set: &OPENSEARCH,
+        effect: Effect::Read,
+        unguarded_effect: Effect::Read,
+        idempotent: true,
+        replaces: false,
+        input_schema: input_schema::<OpensearchDiscoverFieldsInput>,
+        output_schema: Some("{\"type\":\"object\"}"),
+        warning_key: Some("_warning"),
+    },
+    Tool {
+        name: "opensearch_search",
+        title: "Search",
+        description: "The matching events, newest first, with their ids and total. For a number alone use opensearch_count.",
+        set: &OPENSEARCH,
+        effect: Effect::Read,
+        unguarded_effect: Effect::Read,
+        idempotent: true,
+        replaces: false,
+        input_schema: input_schema::<OpensearchSearchInput>,
+        output_schema: Some(
+            "{\"type\":\"object\",\"properties\":{\"warning\":{\"type\":\"string\"},\"total\":{\"type\":\"integer\"},\"ids\":{\"type\":\"array\",\"items\":{\"type\":\"string\"}},\"hits\":{\"type\":\"array\",\"items\":{\"type\":\"object\"}}},\"required\":[\"total\",\"ids\",\"hits\"]}",
+        ),
+        warning_key: Some("warning"),
+    },
+    Tool {
+        name: "opensearch_count",
+        title: "Count",
+        description: "The exact number of matching events. For counts by value use opensearch_terms.",
+        set: &OPENSEARCH,
+        effect: Effect::Read,
+        unguarded_effect: Effect::Read,
+        idempotent: true,
+        replaces: false,
+        input_schema: input_schema::<OpensearchCountInput>,
+        output_schema: Some(
+            "{\"type\":\"object\",\"properties\":{\"warning\":{\"type\":\"string\"},\"count\":{\"type\":\"integer\"}},\"required\":[\"count\"]}",
+        ),
+        warning_key: Some("warning"),
+    },
+    Tool {
+        name: "opensearch_timeline",
+        title: "Timeline",
+        description: "The events of one entity in any of several fields, oldest first. For any other filter use opensearch_search.",
+        set: &OPENSEARCH,
+        effect: Effect::Read,
+        unguarded_effect: Effect::Read,
+        idempotent: true,
+        replaces: false,
+        input_schema: input_schema::<OpensearchTimelineInput>,
+        output_schema: Some(
+            "{\"type\":\"object\",\"properties\":{\"warning\":{\"type\":\"string\"},\"total\":{\"type\":\"integer\"},\"entity\":{\"type\":\"string\"},\"fields\":{\"type\":\"array\",\"items\":{\"type\":\"string\"}},\"events\":{\"type\":\"array\",\"items\":{\"type\":\"object\"}}},\"required\":[\"total\",\"entity\",\"fields\",\"events\"]}",
+        ),
+        warning_key: Some("warning"),
+    },
+    Tool {
+        name: "opensearch_terms",
+        title: "Top values",
+        description: "The commonest values of a field, with their counts. For several fields use opensearch_multi_terms.",
+        set: &OPENSEARCH,
+        effect: Effect::Read,
+        unguarded_effect: Effect::Read,
+        idempotent: true,
+        replaces: false,
+        input_schema: input_schema::<OpensearchTermsInput>,
+        output_schema: Some("{\"type\":\"object\"}"),
+        warning_key: Some("_warning"),
+    },
+    Tool {
+        name: "opensearch_multi_terms",
+        title: "Top values of several fields",
+        description: "The commonest values of several fields in one request, each under its id. For one field use opensearch_terms.",
+        set: &OPENSEARCH,
+        effect: Effect::Read,
+        unguarded_effect: Effect::Read,
+        idempotent: true,
+        replaces: false,
+        input_schema: input_schema::<OpensearchMultiTermsInput>,
+        output_schema: Some("{\"type\":\"object\"}"),
+        warning_key: Some("_warning"),
+    },
+    Tool {
+        name: "opensearch_histogram",
+        title: "Events over time",
+        description: "Counts over time, with empty buckets. For what differs between two windows use opensearch_compare.",
+        set: &OPENSEARCH,
+        effect: Effect::Read,
+        unguarded_effect: Effect::Read,
+        idempotent: true,
+        replaces: false,
+        input_schema: input_schema::<OpensearchHistogramInput>,
+        output_schema: Some(
+            "{\"type\":\"object\",\"properties\":{\"warning\":{\"type\":\"string\"},\"interval_used\":{\"type\":\"string\"},\"results\":{\"type\":\"object\"}},\"required\":[\"interval_used\",\"results\"]}",
+        ),
+        warning_key: Some("warning"),
+    },
+    Tool {
+        name: "opensearch_stats",
+        title: "Field statistics",
+        description: "Count, minimum, maximum, mean, sum and spread of a numeric field. For categories use opensearch_terms.",
+        set: &OPENSEARCH,
+        effect: Effect::Read,
+        unguarded_effect: Effect::Read,
+        idempotent: true,
+        replaces: false,
+        input_schema: input_schema::<OpensearchStatsInput>,
+        output_schema: Some("{\"type\":\"object\"}"),
+        warning_key: Some("warning"),
+    },
+    Tool {
+        name: "opensearch_compare",
+        title: "Compare two windows",
+        description: "Which values of a field were added, removed or changed between two windows, by rate where their lengths differ. To find the window use opensearch_histogram.",
+        set: &OPENSEARCH,
+        effect: Effect::Read,
+        unguarded_effect: Effect::Read,
+        idempotent: true,
+        replaces: false,
+        input_schema: input_schema::<OpensearchCompareInput>,
+        output_schema: Some("{\"type\":\"object\"}"),
+        warning_key: Some("warning"),
+    },
+    Tool {
+        name: "opensearch_explain",
+        title: "Explain a match",
+        description: "Why one event does or does not match a query. Its id is among the ids of opensearch_search.",
+        set: &OPENSEARCH,
+        effect: Effect::Read,
+        unguarded_effect: Effect::Read,
+        idempotent: true,
+        replaces: false,
+        input_schema: input_schema::<OpensearchExplainInput>,
+        output_schema: Some("{\"type\":\"object\"}"),
+        warning_key: Some("warning"),
+    },
+    Tool {
+        name: "opensearch_index_settings",
+        title: "Index settings",
+        description: "Shards, replicas, refresh interval, lifecycle policy and creation time of each index. For all settings use opensearch_api.",
+        set: &OPENSEARCH,
+        effect: Effect::Read,
+        unguarded_effect: Effect::Read,
+        idempotent: true,
+        replaces: false,
+        input_schema: input_schema::<OpensearchIndexSettingsInput>,
+        output_schema: Some("{\"type\":\"object\"}"),
+        warning_key: Some("_warning"),
+    },
+    Tool {
+        name: "opensearch_ppl",
+        title: "PPL query",
+        description: "Runs a Piped Processing Language query. It needs the SQL plugin; opensearch_search and opensearch_terms do not.",
+        set: &OPENSEARCH,
+        effect: Effect::Read,
+        unguarded_effect: Effect::Read,
+        idempotent: true,
+        replaces: false,
+        input_schema: input_schema::<OpensearchPplInput>,
+        output_schema: Some("{\"type\":\"object\"}"),
+        warning_key: Some("warning"),
+    },
+    Tool {
+        name: "opensearch_api",
+        title: "Read any path",
+        description: "Reads any API path that changes nothing, for what no other tool covers. For events use opensearch_search.",
+        set: &OPENSEARCH,
+        effect: Effect::Read,
+        unguarded_effect: Effect::Read,
+        idempotent: true,
+        replaces: false,
+        input_schema: input_schema::<OpensearchApiInput>,
+        output_schema: Some("{\"type\":\"object\"}"),
+        warning_key: Some("warning"),
+    },
+    Tool {
+        name: "opensearch_list_monitors",
+        title: "Monitors",
+        description: "The monitors of the Alerting plugin. For what they raised use opensearch_get_alerts.",
+        set: &OPENSEARCH,
+        effect: Effect::Read,
+        unguarded_effect: Effect::Read,
+        idempotent: true,
+        replaces: false,
+        input_schema: input_schema::<OpensearchListMonitorsInput>,
+        output_schema: Some(
+            "{\"type\":\"object\",\"properties\":{\"warning\":{\"type\":\"string\"},\"result\":{\"type\":\"array\",\"items\":{\"type\":\"object\"}}},\"required\":[\"result\"]}",
+        ),
+        warning_key: Some("warning"),
+    },
+    Tool {
+        name: "opensearch_get_alerts",
+        title: "Alerts",
+        description: "The alerts of the Alerting plugin, newest first. For their monitors use opensearch_list_monitors.",
+        set: &OPENSEARCH,
+        effect: Effect::Read,
+        unguarded_effect: Effect::Read,
+        idempotent: true,
+        replaces: false,
+        input_schema: input_schema::<OpensearchGetAlertsInput>,
+        output_schema: Some(
+            "{\"type\":\"object\",\"properties\":{\"warning\":{\"type\":\"string\"},\"total\":{\"type\":\"integer\"},\"alerts\":{\"type\":\"array\",\"items\":{\"type\":\"object\"}}},\"required\":[\"total\",\"alerts\"]}",
+        ),
+        warning_key: Some("warning"),
+    },
+    Tool {
+        name: "opensearch_list_detectors",
+        title: "Anomaly detectors",
+        description: "The detectors of the Anomaly Detection plugin. For what they found use opensearch_get_anomaly_results.",
+        set: &OPENSEARCH,
+        effect: Effect::Read,
+        unguarded_effect: Effect::Read,
+        idempotent: true,
+        replaces: false,
+        input_schema: input_schema::<OpensearchListDetectorsInput>,
+        output_schema: Some(
+            "{\"type\":\"object\",\"properties\":{\"warning\":{\"type\":\"string\"},\"result\":{\"type\":\"array\",\"items\":{\"type\":\"object\"}}},\"required\":[\"result\"]}",
+        ),
+        warning_key: Some("warning"),
+    },
+    Tool {
+        name: "opensearch_get_anomaly_results",
+        title: "Anomalies",
+        description: "The anomalies that detectors found, highest grade first. For the detectors use opensearch_list_detectors.",
+        set: &OPENSEARCH,
+        effect: Effect::Read,
+        unguarded_effect: Effect::Read,
+        idempotent: true,
+        replaces: false,
+        input_schema: input_schema::<OpensearchGetAnomalyResultsInput>,
+        output_schema: Some(
+            "{\"type\":\"object\",\"properties\":{\"warning\":{\"type\":\"string\"},\"total\":{\"type\":\"integer\"},\"anomalies\":{\"type\":\"array\",\"items\":{\"type\":\"object\"}}},\"required\":[\"total\",\"anomalies\"]}",
+        ),
+        warning_key: Some("warning"),
+    },
 ];
 
 /// What a server supplies: one way to run plain tools, and the logic of each of the others.
@@ -750,6 +1066,35 @@ pub trait Handlers {
     fn log_patterns(&self, input: LogPatternsInput) -> Pending<'_, Self::Outcome>;
     fn explain_match(&self, input: ExplainMatchInput) -> Pending<'_, Self::Outcome>;
     fn sql(&self, input: SqlInput) -> Pending<'_, Self::Outcome>;
+    fn test_connection(&self, input: OpensearchTestInput) -> Pending<'_, Self::Outcome>;
+    fn index_rows(
+        &self,
+        input: OpensearchListIndicesInput,
+    ) -> Pending<'_, Self::Outcome>;
+    fn index_patterns(
+        &self,
+        input: OpensearchListIndexPatternsInput,
+    ) -> Pending<'_, Self::Outcome>;
+    fn flat_mappings(
+        &self,
+        input: OpensearchGetMappingInput,
+    ) -> Pending<'_, Self::Outcome>;
+    fn count_events(&self, input: OpensearchCountInput) -> Pending<'_, Self::Outcome>;
+    fn main_settings(
+        &self,
+        input: OpensearchIndexSettingsInput,
+    ) -> Pending<'_, Self::Outcome>;
+    fn read_path(&self, input: OpensearchApiInput) -> Pending<'_, Self::Outcome>;
+    fn monitors(&self, input: OpensearchListMonitorsInput) -> Pending<'_, Self::Outcome>;
+    fn alerts(&self, input: OpensearchGetAlertsInput) -> Pending<'_, Self::Outcome>;
+    fn detectors(
+        &self,
+        input: OpensearchListDetectorsInput,
+    ) -> Pending<'_, Self::Outcome>;
+    fn anomalies(
+        &self,
+        input: OpensearchGetAnomalyResultsInput,
+    ) -> Pending<'_, Self::Outcome>;
 }
 
 /// Reads the arguments into the tool's input type, and starts its handler.
@@ -998,6 +1343,173 @@ pub fn start<'a, H: Handlers>(
                     )
             }
             "sql" => handlers.sql(serde_json::from_value::<SqlInput>(arguments)?),
+            "opensearch_test" => {
+                handlers
+                    .test_connection(
+                        serde_json::from_value::<OpensearchTestInput>(arguments)?,
+                    )
+            }
+            "opensearch_cluster_health" => {
+                handlers
+                    .plain(
+                        serde_json::from_value::<
+                            OpensearchClusterHealthInput,
+                        >(arguments)?
+                            .request(),
+                        &OPENSEARCH_CLUSTER_HEALTH_SHAPE,
+                    )
+            }
+            "opensearch_list_indices" => {
+                handlers
+                    .index_rows(
+                        serde_json::from_value::<OpensearchListIndicesInput>(arguments)?,
+                    )
+            }
+            "opensearch_list_index_patterns" => {
+                handlers
+                    .index_patterns(
+                        serde_json::from_value::<
+                            OpensearchListIndexPatternsInput,
+                        >(arguments)?,
+                    )
+            }
+            "opensearch_get_mapping" => {
+                handlers
+                    .flat_mappings(
+                        serde_json::from_value::<OpensearchGetMappingInput>(arguments)?,
+                    )
+            }
+            "opensearch_discover_fields" => {
+                handlers
+                    .discover_fields(
+                        serde_json::from_value::<
+                            DiscoverFieldsInput,
+                        >(with_defaults(arguments, json!({})))?,
+                    )
+            }
+            "opensearch_search" => {
+                handlers
+                    .search_logs(
+                        serde_json::from_value::<
+                            SearchLogsInput,
+                        >(with_defaults(arguments, json!({})))?,
+                    )
+            }
+            "opensearch_count" => {
+                handlers
+                    .count_events(
+                        serde_json::from_value::<OpensearchCountInput>(arguments)?,
+                    )
+            }
+            "opensearch_timeline" => {
+                handlers
+                    .timeline(
+                        serde_json::from_value::<
+                            TimelineInput,
+                        >(with_defaults(arguments, json!({ "query_string" : "*" })))?,
+                    )
+            }
+            "opensearch_terms" => {
+                handlers
+                    .top_values(
+                        serde_json::from_value::<
+                            TopValuesInput,
+                        >(with_defaults(arguments, json!({})))?,
+                    )
+            }
+            "opensearch_multi_terms" => {
+                handlers
+                    .top_values(
+                        serde_json::from_value::<
+                            TopValuesInput,
+                        >(with_defaults(arguments, json!({ "size" : 50 })))?,
+                    )
+            }
+            "opensearch_histogram" => {
+                handlers
+                    .log_histogram(
+                        serde_json::from_value::<
+                            LogHistogramInput,
+                        >(with_defaults(arguments, json!({})))?,
+                    )
+            }
+            "opensearch_stats" => {
+                handlers
+                    .field_stats(
+                        serde_json::from_value::<
+                            FieldStatsInput,
+                        >(with_defaults(arguments, json!({})))?,
+                    )
+            }
+            "opensearch_compare" => {
+                handlers
+                    .compare_windows(
+                        serde_json::from_value::<
+                            CompareWindowsInput,
+                        >(with_defaults(arguments, json!({})))?,
+                    )
+            }
+            "opensearch_explain" => {
+                handlers
+                    .explain_match(
+                        serde_json::from_value::<
+                            ExplainMatchInput,
+                        >(
+                            with_defaults(
+                                arguments,
+                                json!({ "ts_field" : "@timestamp" }),
+                            ),
+                        )?,
+                    )
+            }
+            "opensearch_index_settings" => {
+                handlers
+                    .main_settings(
+                        serde_json::from_value::<
+                            OpensearchIndexSettingsInput,
+                        >(arguments)?,
+                    )
+            }
+            "opensearch_ppl" => {
+                handlers
+                    .plain(
+                        serde_json::from_value::<OpensearchPplInput>(arguments)?
+                            .request(),
+                        &OPENSEARCH_PPL_SHAPE,
+                    )
+            }
+            "opensearch_api" => {
+                handlers
+                    .read_path(serde_json::from_value::<OpensearchApiInput>(arguments)?)
+            }
+            "opensearch_list_monitors" => {
+                handlers
+                    .monitors(
+                        serde_json::from_value::<OpensearchListMonitorsInput>(arguments)?,
+                    )
+            }
+            "opensearch_get_alerts" => {
+                handlers
+                    .alerts(
+                        serde_json::from_value::<OpensearchGetAlertsInput>(arguments)?,
+                    )
+            }
+            "opensearch_list_detectors" => {
+                handlers
+                    .detectors(
+                        serde_json::from_value::<
+                            OpensearchListDetectorsInput,
+                        >(arguments)?,
+                    )
+            }
+            "opensearch_get_anomaly_results" => {
+                handlers
+                    .anomalies(
+                        serde_json::from_value::<
+                            OpensearchGetAnomalyResultsInput,
+                        >(arguments)?,
+                    )
+            }
             other => {
                 return Err(serde::de::Error::custom(format!("no tool is named {other}")));
             }
@@ -1923,3 +2435,499 @@ pub struct SqlInput {
     #[schemars(extend("default" = 100, "minimum" = 1))]
     pub limit: i64,
 }
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+pub struct OpensearchTestInput {}
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+pub struct OpensearchClusterHealthInput {}
+
+impl OpensearchClusterHealthInput {
+    pub fn request(&self) -> Request {
+        Binding::new(&catalog::CLUSTER_HEALTH).finish()
+    }
+}
+
+pub static OPENSEARCH_CLUSTER_HEALTH_SHAPE: Shape = Shape {
+    fields: &[],
+    rows: None,
+    narrow: None,
+    not_found: None,
+    note: None,
+    mask_secrets: false,
+};
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+pub struct OpensearchListIndicesInput {}
+
+impl OpensearchListIndicesInput {
+    pub fn request(&self) -> Request {
+        Binding::new(&catalog::CAT_INDICES)
+            .param("format", json!("json"))
+            .param("h", json!("index,docs.count,store.size,health,status"))
+            .finish()
+    }
+}
+
+pub static OPENSEARCH_LIST_INDICES_SHAPE: Shape = Shape {
+    fields: &[],
+    rows: Some(Rows {
+        path: None,
+        key: None,
+        columns: &[
+            ("index", "index"),
+            ("docs.count", "docs.count"),
+            ("store.size", "store.size"),
+            ("health", "health"),
+            ("status", "status"),
+        ],
+        sort: Some("index"),
+        empty: None,
+    }),
+    narrow: None,
+    not_found: None,
+    note: None,
+    mask_secrets: false,
+};
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+pub struct OpensearchListIndexPatternsInput {}
+
+pub static OPENSEARCH_LIST_INDEX_PATTERNS_SHAPE: Shape = Shape {
+    fields: &[],
+    rows: Some(Rows {
+        path: Some("saved_objects"),
+        key: None,
+        columns: &[
+            ("id", "id"),
+            ("title", "attributes.title|title"),
+            ("timeFieldName", "attributes.timeFieldName|timeFieldName"),
+        ],
+        sort: None,
+        empty: None,
+    }),
+    narrow: None,
+    not_found: None,
+    note: None,
+    mask_secrets: false,
+};
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+pub struct OpensearchGetMappingInput {
+    pub index: String,
+}
+
+impl OpensearchGetMappingInput {
+    pub fn request(&self) -> Request {
+        Binding::new(&catalog::INDICES_GET_MAPPING)
+            .param("index", json!(self.index))
+            .finish()
+    }
+}
+
+#[allow(dead_code)]
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+pub struct OpensearchDiscoverFieldsInput {
+    /// Index, alias or pattern
+    pub index: String,
+    /// Lucene, such as log.level:error AND host.name:web*
+    #[schemars(extend("default" = "*", "x-aliases" = ["query", "q", "filter"]))]
+    pub query_string: String,
+    /// ISO (UTC unless stated), epoch, now-1d/d, or 15m for that long ago
+    #[schemars(extend("x-aliases" = ["from", "since", "start"]))]
+    pub from_ts: Option<String>,
+    /// Inclusive; a bare date means its end
+    #[schemars(extend("x-aliases" = ["to", "until", "end"]))]
+    pub to_ts: Option<String>,
+    /// Found by itself if there is no @timestamp
+    #[schemars(extend("default" = "@timestamp", "x-aliases" = ["time_field"]))]
+    pub ts_field: String,
+    /// Events to read, at most 100
+    #[schemars(extend("default" = 10, "minimum" = 1))]
+    pub sample_size: i64,
+}
+
+#[allow(dead_code)]
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+pub struct OpensearchSearchInput {
+    /// Index, alias or pattern
+    pub index: String,
+    /// Lucene, such as log.level:error AND host.name:web*
+    #[schemars(extend("default" = "*", "x-aliases" = ["query", "q", "filter"]))]
+    pub query_string: String,
+    /// ISO (UTC unless stated), epoch, now-1d/d, or 15m for that long ago
+    #[schemars(extend("x-aliases" = ["from", "since", "start"]))]
+    pub from_ts: Option<String>,
+    /// Inclusive; a bare date means its end
+    #[schemars(extend("x-aliases" = ["to", "until", "end"]))]
+    pub to_ts: Option<String>,
+    /// Found by itself if there is no @timestamp
+    #[schemars(extend("default" = "@timestamp", "x-aliases" = ["time_field"]))]
+    pub ts_field: String,
+    #[schemars(extend("default" = 50, "minimum" = 0, "x-aliases" = ["size"]))]
+    pub limit: i64,
+    #[schemars(extend("default" = 0, "minimum" = 0))]
+    pub offset: i64,
+    /// The time if omitted
+    pub sort_field: Option<String>,
+    #[schemars(extend("default" = "desc", "enum" = ["desc", "asc"]))]
+    pub sort_dir: String,
+    /// Only these fields; wildcards work
+    #[schemars(extend("x-aliases" = ["fields"]))]
+    pub source_fields: Option<Vec<String>>,
+}
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+pub struct OpensearchCountInput {
+    /// Index, alias or pattern
+    pub index: String,
+    /// Lucene, such as log.level:error AND host.name:web*
+    #[schemars(extend("default" = "*", "x-aliases" = ["query", "q", "filter"]))]
+    pub query_string: String,
+    /// ISO (UTC unless stated), epoch, now-1d/d, or 15m for that long ago
+    #[schemars(extend("x-aliases" = ["from", "since", "start"]))]
+    pub from_ts: Option<String>,
+    /// Inclusive; a bare date means its end
+    #[schemars(extend("x-aliases" = ["to", "until", "end"]))]
+    pub to_ts: Option<String>,
+    /// Found by itself if there is no @timestamp
+    #[schemars(extend("default" = "@timestamp", "x-aliases" = ["time_field"]))]
+    pub ts_field: String,
+}
+
+#[allow(dead_code)]
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+pub struct OpensearchTimelineInput {
+    /// Index, alias or pattern
+    pub index: String,
+    /// ISO (UTC unless stated), epoch, now-1d/d, or 15m for that long ago
+    #[schemars(extend("x-aliases" = ["from", "since", "start"]))]
+    pub from_ts: Option<String>,
+    /// Inclusive; a bare date means its end
+    #[schemars(extend("x-aliases" = ["to", "until", "end"]))]
+    pub to_ts: Option<String>,
+    /// Found by itself if there is no @timestamp
+    #[schemars(extend("default" = "@timestamp", "x-aliases" = ["time_field"]))]
+    pub ts_field: String,
+    /// An id, address, user or host
+    #[schemars(extend("x-aliases" = ["id"]))]
+    pub entity: String,
+    /// Where it may stand
+    #[schemars(extend("minItems" = 1))]
+    pub fields: Vec<String>,
+    #[schemars(extend("default" = 100, "minimum" = 1, "x-aliases" = ["size"]))]
+    pub limit: i64,
+    /// Show only these fields
+    pub source_fields: Option<Vec<String>>,
+    /// A further Lucene filter
+    pub extra_query: Option<String>,
+}
+
+#[allow(dead_code)]
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+pub struct OpensearchTermsInput {
+    /// Index, alias or pattern
+    pub index: String,
+    /// Lucene, such as log.level:error AND host.name:web*
+    #[schemars(extend("default" = "*", "x-aliases" = ["query", "q", "filter"]))]
+    pub query_string: String,
+    /// ISO (UTC unless stated), epoch, now-1d/d, or 15m for that long ago
+    #[schemars(extend("x-aliases" = ["from", "since", "start"]))]
+    pub from_ts: Option<String>,
+    /// Inclusive; a bare date means its end
+    #[schemars(extend("x-aliases" = ["to", "until", "end"]))]
+    pub to_ts: Option<String>,
+    /// Found by itself if there is no @timestamp
+    #[schemars(extend("default" = "@timestamp", "x-aliases" = ["time_field"]))]
+    pub ts_field: String,
+    pub field: String,
+    #[schemars(extend("default" = 50, "minimum" = 1))]
+    pub size: i64,
+}
+
+#[allow(dead_code)]
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+pub struct OpensearchMultiTermsInput {
+    /// Index, alias or pattern
+    pub index: String,
+    /// Lucene, such as log.level:error AND host.name:web*
+    #[schemars(extend("default" = "*", "x-aliases" = ["query", "q", "filter"]))]
+    pub query_string: String,
+    /// ISO (UTC unless stated), epoch, now-1d/d, or 15m for that long ago
+    #[schemars(extend("x-aliases" = ["from", "since", "start"]))]
+    pub from_ts: Option<String>,
+    /// Inclusive; a bare date means its end
+    #[schemars(extend("x-aliases" = ["to", "until", "end"]))]
+    pub to_ts: Option<String>,
+    /// Found by itself if there is no @timestamp
+    #[schemars(extend("default" = "@timestamp", "x-aliases" = ["time_field"]))]
+    pub ts_field: String,
+    /// Several, each with its own name and size: [{"id":"hosts","field":"host.name","size":5}]
+    #[schemars(extend("minItems" = 1))]
+    pub aggregations: Vec<Object>,
+}
+
+#[allow(dead_code)]
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+pub struct OpensearchHistogramInput {
+    /// Index, alias or pattern
+    pub index: String,
+    /// Lucene, such as log.level:error AND host.name:web*
+    #[schemars(extend("default" = "*", "x-aliases" = ["query", "q", "filter"]))]
+    pub query_string: String,
+    /// ISO (UTC unless stated), epoch, now-1d/d, or 15m for that long ago
+    #[schemars(extend("x-aliases" = ["from", "since", "start"]))]
+    pub from_ts: String,
+    /// Inclusive; a bare date means its end
+    #[schemars(extend("x-aliases" = ["to", "until", "end"]))]
+    pub to_ts: String,
+    /// Found by itself if there is no @timestamp
+    #[schemars(extend("default" = "@timestamp", "x-aliases" = ["time_field"]))]
+    pub ts_field: String,
+    /// auto, 30s, 5m, 1h, 1d, 1w, 1M or 1y
+    #[schemars(extend("default" = "1h"))]
+    pub interval: String,
+}
+
+#[allow(dead_code)]
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+pub struct OpensearchStatsInput {
+    /// Index, alias or pattern
+    pub index: String,
+    /// Lucene, such as log.level:error AND host.name:web*
+    #[schemars(extend("default" = "*", "x-aliases" = ["query", "q", "filter"]))]
+    pub query_string: String,
+    /// ISO (UTC unless stated), epoch, now-1d/d, or 15m for that long ago
+    #[schemars(extend("x-aliases" = ["from", "since", "start"]))]
+    pub from_ts: Option<String>,
+    /// Inclusive; a bare date means its end
+    #[schemars(extend("x-aliases" = ["to", "until", "end"]))]
+    pub to_ts: Option<String>,
+    /// Found by itself if there is no @timestamp
+    #[schemars(extend("default" = "@timestamp", "x-aliases" = ["time_field"]))]
+    pub ts_field: String,
+    pub field: String,
+}
+
+#[allow(dead_code)]
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+pub struct OpensearchCompareInput {
+    /// Index, alias or pattern
+    pub index: String,
+    /// Lucene, such as log.level:error AND host.name:web*
+    #[schemars(extend("default" = "*", "x-aliases" = ["query", "q", "filter"]))]
+    pub query_string: String,
+    /// Found by itself if there is no @timestamp
+    #[schemars(extend("default" = "@timestamp", "x-aliases" = ["time_field"]))]
+    pub ts_field: String,
+    pub field: String,
+    /// ISO, epoch, now-1d/d, or 15m for that long ago
+    pub baseline_from: String,
+    pub baseline_to: String,
+    pub selection_from: String,
+    pub selection_to: String,
+    /// Values of each kind
+    #[schemars(extend("default" = 20, "minimum" = 1))]
+    pub size: i64,
+}
+
+#[allow(dead_code)]
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+pub struct OpensearchExplainInput {
+    /// Index, alias or pattern
+    pub index: String,
+    /// Lucene, such as log.level:error AND host.name:web*
+    #[schemars(extend("default" = "*", "x-aliases" = ["query", "q", "filter"]))]
+    pub query_string: String,
+    #[schemars(extend("x-aliases" = ["id"], "x-verbatim" = true))]
+    pub doc_id: String,
+}
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+pub struct OpensearchIndexSettingsInput {
+    pub index: String,
+}
+
+impl OpensearchIndexSettingsInput {
+    pub fn request(&self) -> Request {
+        Binding::new(&catalog::INDICES_GET_SETTINGS)
+            .param("index", json!(self.index))
+            .finish()
+    }
+}
+
+pub static OPENSEARCH_INDEX_SETTINGS_SHAPE: Shape = Shape {
+    fields: &[
+        ("number_of_shards", "number_of_shards"),
+        ("number_of_replicas", "number_of_replicas"),
+        ("refresh_interval", "refresh_interval"),
+        ("lifecycle_name", "lifecycle.name|plugins.index_state_management.policy_id"),
+        ("creation_date_ms", "creation_date"),
+    ],
+    rows: None,
+    narrow: None,
+    not_found: None,
+    note: None,
+    mask_secrets: false,
+};
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+pub struct OpensearchPplInput {
+    /// Such as source=logs | stats count() by host
+    pub query: String,
+}
+
+impl OpensearchPplInput {
+    pub fn request(&self) -> Request {
+        Binding::new(&catalog::OPENSEARCH_PPL)
+            .body(&["query"], json!(self.query))
+            .finish()
+    }
+}
+
+pub static OPENSEARCH_PPL_SHAPE: Shape = Shape {
+    fields: &[],
+    rows: None,
+    narrow: Some("Add head or fields to the query."),
+    not_found: None,
+    note: None,
+    mask_secrets: false,
+};
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+pub struct OpensearchApiInput {
+    /// Such as /_cat/nodes?h=name,cpu
+    pub path: String,
+}
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+pub struct OpensearchListMonitorsInput {
+    #[schemars(extend("default" = 50, "minimum" = 1))]
+    pub size: i64,
+}
+
+pub static OPENSEARCH_LIST_MONITORS_SHAPE: Shape = Shape {
+    fields: &[],
+    rows: Some(Rows {
+        path: Some("hits.hits"),
+        key: None,
+        columns: &[
+            ("id", "_id"),
+            ("name", "_source.name|_source.monitor.name"),
+            ("enabled", "_source.enabled|_source.monitor.enabled"),
+            ("type", "_source.monitor_type|_source.monitor.monitor_type"),
+            ("schedule", "_source.schedule|_source.monitor.schedule"),
+        ],
+        sort: None,
+        empty: None,
+    }),
+    narrow: None,
+    not_found: None,
+    note: None,
+    mask_secrets: false,
+};
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+pub struct OpensearchGetAlertsInput {
+    #[schemars(extend("enum" = ["ACTIVE", "ACKNOWLEDGED", "COMPLETED", "ERROR"]))]
+    pub state: Option<String>,
+    pub monitor_id: Option<String>,
+    #[schemars(extend("default" = 50, "minimum" = 1))]
+    pub size: i64,
+}
+
+impl OpensearchGetAlertsInput {
+    pub fn request(&self) -> Request {
+        Binding::new(&catalog::OPENSEARCH_GET_ALERTS)
+            .param("alertState", json!(self.state))
+            .param("monitorId", json!(self.monitor_id))
+            .param("size", json!(self.size))
+            .param("sortString", json!("start_time"))
+            .param("sortOrder", json!("desc"))
+            .finish()
+    }
+}
+
+pub static OPENSEARCH_GET_ALERTS_SHAPE: Shape = Shape {
+    fields: &[],
+    rows: Some(Rows {
+        path: Some("alerts"),
+        key: None,
+        columns: &[
+            ("id", "id"),
+            ("monitor_name", "monitor_name"),
+            ("trigger_name", "trigger_name"),
+            ("state", "state"),
+            ("severity", "severity"),
+            ("start_time", "start_time"),
+            ("last_notification_time", "last_notification_time"),
+            ("acknowledged_time", "acknowledged_time"),
+        ],
+        sort: None,
+        empty: None,
+    }),
+    narrow: None,
+    not_found: None,
+    note: None,
+    mask_secrets: false,
+};
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+pub struct OpensearchListDetectorsInput {
+    #[schemars(extend("default" = 50, "minimum" = 1))]
+    pub size: i64,
+}
+
+pub static OPENSEARCH_LIST_DETECTORS_SHAPE: Shape = Shape {
+    fields: &[],
+    rows: Some(Rows {
+        path: Some("hits.hits"),
+        key: None,
+        columns: &[
+            ("id", "_id"),
+            ("name", "_source.name"),
+            ("description", "_source.description"),
+            ("indices", "_source.indices"),
+            ("detection_interval", "_source.detection_interval"),
+        ],
+        sort: None,
+        empty: None,
+    }),
+    narrow: None,
+    not_found: None,
+    note: None,
+    mask_secrets: false,
+};
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+pub struct OpensearchGetAnomalyResultsInput {
+    pub detector_id: Option<String>,
+    /// ISO, epoch, now-1d/d, or 15m for that long ago
+    pub from_ts: Option<String>,
+    pub to_ts: Option<String>,
+    #[schemars(extend("default" = 0f64, "minimum" = 0, "maximum" = 1))]
+    pub min_grade: f64,
+    #[schemars(extend("default" = 50, "minimum" = 1))]
+    pub size: i64,
+}
+
+pub static OPENSEARCH_GET_ANOMALY_RESULTS_SHAPE: Shape = Shape {
+    fields: &[],
+    rows: Some(Rows {
+        path: Some("hits.hits"),
+        key: None,
+        columns: &[
+            ("detector_id", "_source.detector_id"),
+            ("anomaly_grade", "_source.anomaly_grade"),
+            ("confidence", "_source.confidence"),
+            ("data_start_time", "_source.data_start_time"),
+            ("data_end_time", "_source.data_end_time"),
+        ],
+        sort: None,
+        empty: None,
+    }),
+    narrow: None,
+    not_found: None,
+    note: None,
+    mask_secrets: false,
+};

@@ -112,7 +112,7 @@ impl ClientBuilder {
         Ok(self.gzip(variables.switch("ES_GZIP")?.unwrap_or(false)))
     }
 
-    fn apply(self, variable: Option<Variable>, setter: fn(Self, &str) -> Self) -> Result<Self> {
+    pub(crate) fn apply(self, variable: Option<Variable>, setter: fn(Self, &str) -> Self) -> Result<Self> {
         match variable {
             Some(variable) => setter(self, &variable.value).blame(&variable.name),
             None => Ok(self),

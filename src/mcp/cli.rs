@@ -13,6 +13,7 @@ use super::audit::AuditLog;
 use super::config::Config;
 use super::gates::Gates;
 use super::menu::Menu;
+use super::profile::Profile;
 use super::skills::Library;
 use super::toolbox::Toolbox;
 use super::{http, install, server, stdio};
@@ -125,7 +126,10 @@ fn start_logging(variables: &Variables) -> Fallible<()> {
         Some(level) => {
             level.value.trim().parse().map_err(|_| level.invalid("expected error, warn, info, debug or trace"))?
         }
-        None => tracing::Level::WARN,
+        None => {
+            let of_profile = Profile::read(variables)?.map(|profile| profile.log_level()).transpose()?;
+            of_profile.flatten().unwrap_or(tracing::Level::WARN)
+        }
     };
     tracing_subscriber::fmt().with_max_level(level).with_writer(io::stderr).init();
     Ok(())

@@ -2,11 +2,16 @@
 
 use super::answer::Format;
 use super::gates::Gates;
+use super::logs;
+use super::profile::Profile;
+use super::prompts::Prompts;
 use super::skills::Library;
 use crate::client::Variables;
 use crate::{Client, ClientBuilder, Result};
 
 const DEFAULT_BUDGET: usize = 32 * 1024;
+/// The profile says everything twice and in plain JSON, and its default of 50 hits must still fit.
+const PROFILE_BUDGET: usize = 512 * 1024;
 const DEFAULT_MAX_REPLY_BYTES: usize = 64 * 1024 * 1024;
 
 pub struct Config {
@@ -14,6 +19,8 @@ pub struct Config {
     pub gates: Gates,
     /// The skills as they were at the start.
     pub library: Library,
+    pub logs: logs::Settings,
+    pub prompts: Prompts,
     pub label: Option<String>,
     pub format: Format,
     /// The most bytes that one answer takes.
@@ -32,13 +39,19 @@ impl Config {
             },
         };
         let library = Library::read(variables)?;
+        let (client, logs, budget) = match Profile::read(variables)? {
+            Some(profile) => (profile.client()?, profile.settings()?, PROFILE_BUDGET),
+            None => (ClientBuilder::from_variables(variables)?, logs::Settings::default(), DEFAULT_BUDGET),
+        };
         Ok(Self {
-            client: ClientBuilder::from_variables(variables)?.max_reply_bytes(max_reply_bytes).build()?,
+            client: client.max_reply_bytes(max_reply_bytes).build()?,
             gates: Gates::read(variables, &library)?,
             library,
+            prompts: Prompts::read(variables, logs.is_profile)?,
+            logs,
             label: variables.get("ES_INSTANCE_LABEL")?.map(|label| label.value.trim().to_owned()),
             format,
-            budget: variables.number("ES_MAX_RESULT_BYTES", 1)?.unwrap_or(DEFAULT_BUDGET),
+            budget: variables.number("ES_MAX_RESULT_BYTES", 1)?.unwrap_or(budget),
         })
     }
 }

@@ -5,11 +5,11 @@ use serde::de::DeserializeOwned;
 use super::answer::Datum;
 use super::audit::Record;
 use super::caller::Caller;
-use super::failure::Failure;
+use super::failure::{Failure, refuse};
 use super::fields::FieldCache;
 use super::{guard, logs, secrets};
-use crate::client::Effect;
-use crate::{Client, Reply, Request};
+use crate::client::{Effect, Probe};
+use crate::{Client, Error, Reply, Request};
 
 /// What one call may do and knows. Dropping the call's future cancels its requests.
 pub struct Context<'a> {
@@ -21,11 +21,19 @@ pub struct Context<'a> {
     pub ceiling: Effect,
     /// The most bytes that its answer may take.
     pub budget: usize,
+    pub logs: logs::Settings,
 }
 
 impl<'a> Context<'a> {
     pub fn new(caller: &'a Caller, record: &'a Record<'a>, ceiling: Effect, budget: usize) -> Self {
-        Self { client: &caller.client, record, field_cache: &caller.fields, ceiling, budget }
+        Self {
+            client: &caller.client,
+            record,
+            field_cache: &caller.fields,
+            ceiling,
+            budget,
+            logs: logs::Settings::default(),
+        }
     }
 
     pub fn may_overwrite(&self) -> bool {
@@ -44,6 +52,25 @@ impl<'a> Context<'a> {
         let reply = self.client.send(request).await;
         self.field_cache.clear();
         Ok(reply?)
+    }
+
+    /// Tries each way to the cluster anew.
+    pub async fn probe(&self) -> Result<Probe, Failure> {
+        Ok(self.client.probe().await?)
+    }
+
+    /// Reads one of Dashboards' own routes.
+    pub async fn dashboards(&self, route: &str, query: &[(&str, &str)]) -> Result<Datum, Failure> {
+        let mut datum: Datum = match self.client.get_from_dashboards(route, query).await {
+            Err(Error::Config { .. }) => {
+                refuse!(
+                    "this is kept in Dashboards, so it needs OPENSEARCH_DASHBOARDS_URL. list_indices works without."
+                )
+            }
+            reply => reply?.json()?,
+        };
+        secrets::mask(&mut datum);
+        Ok(datum)
     }
 
     /// Sends a request and reads its reply into a type.

@@ -1,7 +1,7 @@
 //! Which tools are on, and the worst that any call may do.
 
-use super::names;
 use super::skills::{Library, Skill};
+use super::{names, profile};
 use crate::Result;
 use crate::client::{Effect, Variables};
 use crate::curated::{Set, Tool};
@@ -36,11 +36,12 @@ impl Gates {
                 disabled_tools.push(name.to_owned());
             }
         }
+        let on = SETS.iter().filter(|set| set.switch.iter().chain(&set.other_switch).any(is_on));
+        let mut switched_on: Vec<_> = on.filter_map(|set| set.switch).collect();
+        switched_on.extend(profile::is_on(variables)?.then_some(profile::SWITCH));
         Ok(Self {
             read_only: variables.switch("ES_READ_ONLY")?.unwrap_or(false),
-            switched_on: (SETS.iter().filter(|set| set.switch.iter().chain(&set.other_switch).any(is_on)))
-                .filter_map(|set| set.switch)
-                .collect(),
+            switched_on,
             log_index: variables.get("ES_ECS_INDEX_PATTERN")?.map(|pattern| pattern.value.trim().to_owned()),
             disabled_tools,
         })
@@ -55,7 +56,16 @@ impl Gates {
         if self.read_only && set.effect > Effect::Read {
             return Some("ES_READ_ONLY is set".to_owned());
         }
-        set.switch.filter(|switch| !self.switched_on.contains(switch)).map(|switch| format!("it needs {switch}=true"))
+        if let Some(other) = self.replacement(set) {
+            return Some(format!("the {} set replaces it", other.name));
+        }
+        let switch = set.switch.filter(|switch| !self.switched_on.contains(switch))?;
+        Some(format!("it needs {switch}{}", if switch.contains('=') { "" } else { "=true" }))
+    }
+
+    /// The set that is on in place of this one.
+    pub fn replacement(&self, set: &Set) -> Option<&'static Set> {
+        SETS.iter().copied().find(|other| other.replaces.contains(&set.name) && self.why_set_is_off(other).is_none())
     }
 
     pub fn why_tool_is_off(&self, tool: &Tool) -> Option<String> {

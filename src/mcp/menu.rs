@@ -26,6 +26,8 @@ pub struct Entry {
     /// The worst that it can do under the present gates.
     pub effect: Effect,
     pub idempotent: bool,
+    /// Its answers are always JSON, with their notices joined under this key.
+    pub warning_key: Option<&'static str>,
     pub work: Work,
 }
 
@@ -46,6 +48,7 @@ impl Menu {
             output_schema: tool.output_schema.and_then(|schema| serde_json::from_str(schema).ok()).map(Arc::new),
             effect: if may_destroy || tool.replaces { tool.unguarded_effect } else { tool.effect },
             idempotent: tool.idempotent,
+            warning_key: tool.warning_key,
             work: Work::Curated(tool),
         };
         let tools = TOOLS.iter().filter(|tool| gates.why_tool_is_off(tool).is_none()).map(entry);
@@ -76,6 +79,7 @@ impl Entry {
             output_schema: None,
             effect: skill.effect,
             idempotent: skill.effect == Effect::Read,
+            warning_key: None,
             work: Work::Skill(skill.clone()),
         }
     }

@@ -20,6 +20,8 @@ mod logs;
 mod menu;
 mod names;
 mod partial;
+mod profile;
+mod prompts;
 mod query;
 mod secrets;
 mod server;

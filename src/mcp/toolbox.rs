@@ -6,15 +6,16 @@ use std::time::Duration;
 use serde_json::Value;
 use tokio::sync::watch;
 
-use super::answer::{Answer, clip_to_bytes};
+use super::answer::{Answer, Format, clip_to_bytes};
 use super::audit::{AuditLog, Outcome, Record};
 use super::caller::Caller;
 use super::config::Config;
 use super::context::Context;
 use super::failure::{Failure, refuse};
 use super::menu::{Entry, Menu, Work};
+use super::prompts::Prompts;
 use super::skills::Rights;
-use super::{names, query};
+use super::{names, profile, query};
 use crate::client::Effect;
 use crate::curated::Object;
 use crate::tools::{self, SETS};
@@ -23,6 +24,8 @@ const HOW_TO_READ: &str = "Lines that start with ! are notices: read them before
     A table has one header, then a row a line with cells separated by spaces; - is a missing value, \
     `all:` gives what every row shares, and `legend:` the value that a cell such as $1 stands for. \
     a{1..3} stands for a1, a2 and a3, and a.{b c} for a.b and a.c.";
+
+const HOW_TO_READ_PROFILE: &str = "They only read. Read an answer's `warning` or `_warning` before trusting the rest.";
 
 /// Asking works on every kind of file system, where being told does not.
 const LOOK_AT_SKILLS_EVERY: Duration = Duration::from_secs(1);
@@ -83,6 +86,12 @@ impl Toolbox {
         tokio::time::timeout(RIGHTS_PATIENCE, Rights::ask(&context, &skills)).await.unwrap_or_default()
     }
 
+    /// Nothing while no set that they use is on.
+    pub fn prompts(&self) -> Option<&Prompts> {
+        let is_on = |set| self.config.gates.why_set_is_off(set).is_none();
+        (is_on(&tools::LOGS) || is_on(&tools::OPENSEARCH)).then_some(&self.config.prompts)
+    }
+
     pub fn audit(&self) -> &AuditLog {
         &self.audit
     }
@@ -94,12 +103,14 @@ impl Toolbox {
 
     pub fn title(&self) -> String {
         let label = self.config.label.as_ref().map(|label| format!(" — {label}"));
-        format!("Elasticsearch 7.x{}", label.unwrap_or_default())
+        let product = if self.config.logs.is_profile { "OpenSearch" } else { "Elasticsearch 7.x" };
+        format!("{product}{}", label.unwrap_or_default())
     }
 
     pub fn instructions(&self) -> String {
-        let mut text = format!("Tools for one cluster: {}. {HOW_TO_READ}", self.title());
-        for set in SETS {
+        let how = if self.config.logs.is_profile { HOW_TO_READ_PROFILE } else { HOW_TO_READ };
+        let mut text = format!("Tools for one cluster: {}. {how}", self.title());
+        for set in SETS.iter().filter(|set| self.config.gates.replacement(set).is_none()) {
             if let Some(reason) = self.config.gates.why_set_is_off(set) {
                 text += &format!("\nThe {} set is off ({reason}): {}", set.name, set.description);
             }
@@ -115,7 +126,7 @@ impl Toolbox {
         let (menu, record) = (self.menu(), self.audit.begin(&caller.name, Some(name)));
         let outcome = async {
             let entry = self.find(&menu, name)?;
-            self.render(entry, &self.run(caller, &record, entry, arguments).await?)
+            self.render(entry, self.run(caller, &record, entry, arguments).await?)
         };
         match outcome.await {
             Ok(success) => {
@@ -123,7 +134,9 @@ impl Toolbox {
                 Ok(success)
             }
             Err(failure) => {
-                let message = clip_to_bytes(format!("Error: {failure}"), self.config.budget);
+                let message = format!("Error: {failure}");
+                let message = if self.config.logs.is_profile { profile::reword(&message) } else { message };
+                let message = clip_to_bytes(message, self.config.budget);
                 record.end(Outcome::of(&failure), message.len());
                 Err(message)
             }
@@ -152,12 +165,13 @@ impl Toolbox {
         arguments: Object,
     ) -> Result<Answer, Failure> {
         let arguments = entry.signature.read(arguments)?;
-        let context = Context::new(
+        let mut context = Context::new(
             caller,
             record,
             entry.work.worst_effect().min(self.config.gates.ceiling()),
             self.config.budget,
         );
+        context.logs.clone_from(&self.config.logs);
         let started = match &entry.work {
             Work::Curated(tool) => {
                 tools::start(&context, tool, arguments.into()).map_err(|error| Failure::new(error.to_string()))?
@@ -173,8 +187,12 @@ impl Toolbox {
         }
     }
 
-    fn render(&self, entry: &Entry, answer: &Answer) -> Result<Success, Failure> {
+    fn render(&self, entry: &Entry, answer: Answer) -> Result<Success, Failure> {
         let Config { format, budget, .. } = self.config;
+        let (format, answer) = match entry.warning_key {
+            Some(key) => (Format::Keyed(key), answer.keyed(key, profile::reword)),
+            None => (format, answer),
+        };
         let Some(rendered) = answer.render(format, entry.output_schema.is_some(), budget) else {
             refuse!("the call succeeded, but not even a cut answer fits in ES_MAX_RESULT_BYTES ({budget}).")
         };

@@ -13,6 +13,8 @@ mod http;
 mod install;
 mod listings;
 mod logs;
+mod profile;
+mod prompts;
 mod protocol;
 mod search;
 mod secured;

@@ -66,10 +66,11 @@ impl Session {
         std::thread::spawn(move || {
             BufReader::new(output).lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
         });
+        let is_profile = variables.iter().any(|(name, _)| name.starts_with("OPENSEARCH_"));
         let budget = variables
             .iter()
             .find(|(name, _)| *name == "ES_MAX_RESULT_BYTES")
-            .map_or(32_768, |(_, bytes)| bytes.parse().unwrap());
+            .map_or(if is_profile { 512 * 1024 } else { 32_768 }, |(_, bytes)| bytes.parse().unwrap());
         Self { child, input, lines, last_id: 0, budget, server: Value::Null, tools: Vec::new() }
     }
 

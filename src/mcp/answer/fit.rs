@@ -12,6 +12,8 @@ const LEAST_CHARS: usize = 64;
 pub enum Format {
     Text,
     Json,
+    /// JSON with the notices joined under this key, as mcp-opensearch's clients expect.
+    Keyed(&'static str),
 }
 
 pub struct Rendered {
@@ -27,9 +29,13 @@ impl Answer {
             let text = match format {
                 Format::Text => text::render(self, limits, budget),
                 Format::Json => json::render(self, limits, budget),
+                Format::Keyed(key) => json::without_wrapping(json::render_keyed(self, key, limits, budget), self),
             };
             let room = budget.checked_sub(text.len())?;
-            let structured = with_structured.then(|| json::render(self, limits, room));
+            let structured = with_structured.then(|| match format {
+                Format::Keyed(key) => json::render_keyed(self, key, limits, room),
+                _ => json::render(self, limits, room),
+            });
             (structured.as_ref().map_or(0, String::len) <= room).then_some(Rendered { text, structured })
         };
         // Nothing takes less than a byte, so these limits cut only what could never fit.

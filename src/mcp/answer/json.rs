@@ -1,15 +1,36 @@
 //! The JSON form: one object, with `notices` first.
 
 use super::writer::{Limits, Writer, push_escaped};
-use super::{Answer, Layout, Part, table};
+use super::{Answer, Layout, Part, RESULT, table};
 
 pub(super) fn render(answer: &Answer, limits: Limits, budget: usize) -> String {
+    object(answer, limits, budget, |json, notices| {
+        json.push_str("\"notices\":");
+        push_strings(json, notices.iter().map(String::as_str));
+    })
+}
+
+pub(super) fn render_keyed(answer: &Answer, key: &str, limits: Limits, budget: usize) -> String {
+    object(answer, limits, budget, |json, notices| {
+        json.extend(["\"", key, "\":\""]);
+        push_escaped(json, &notices.join(" | "));
+        json.push('"');
+    })
+}
+
+/// The bare array of an answer that is one. With a warning it stays an object, so that nothing goes unsaid.
+pub(super) fn without_wrapping(json: String, answer: &Answer) -> String {
+    let is_array = matches!(&answer.parts[..], [only] if only.name == RESULT && only.layout == Layout::Table);
+    let array = json.strip_prefix(&format!("{{\"{RESULT}\":")).and_then(|rest| rest.strip_suffix('}'));
+    array.filter(|_| is_array).map(str::to_owned).unwrap_or(json)
+}
+
+fn object(answer: &Answer, limits: Limits, budget: usize, push_notices: impl Fn(&mut String, &[String])) -> String {
     let mut writer = Writer::new(limits, budget);
     writer.answer(answer, true, part);
     let mut json = String::from("{");
     if !writer.notices.is_empty() {
-        json.push_str("\"notices\":");
-        push_strings(&mut json, writer.notices.iter().map(String::as_str));
+        push_notices(&mut json, &writer.notices);
         json.push(',');
     }
     json.push_str(&writer.out);

@@ -23,6 +23,9 @@ pub use fit::{Format, clip_to_bytes};
 /// What a match is wrapped in.
 pub const MARKS: (&str, &str) = ("<em>", "</em>");
 
+/// The name of a table that is the whole answer, which the keyed form gives as a bare array.
+pub const RESULT: &str = "result";
+
 /// Notices, which always come first, and then named parts.
 #[derive(Default)]
 pub struct Answer {
@@ -110,6 +113,13 @@ impl Answer {
 
     pub fn only_notices(self) -> Self {
         Self::new().notices(self.notices)
+    }
+
+    /// Readies it for the keyed form: rewords what it says, and keeps a part from passing for its notices.
+    pub fn keyed(mut self, warning_key: &str, reword: fn(&str) -> String) -> Self {
+        self.notices.iter_mut().chain(&mut self.advice).for_each(|notice| *notice = reword(notice));
+        self.parts.iter_mut().filter(|part| part.name == warning_key).for_each(|part| part.name.push_str(" (data)"));
+        self
     }
 
     /// Appends another answer's notices and parts.

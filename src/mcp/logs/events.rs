@@ -13,7 +13,7 @@ use crate::mcp::context::Context;
 use crate::mcp::failure::{Failure, refuse};
 use crate::mcp::names;
 use crate::mcp::tools::Outcome;
-use crate::tools::{SearchLogsInput, TimelineInput};
+use crate::tools::{OpensearchCountInput, SearchLogsInput, TimelineInput};
 
 /// How deep the cluster pages by default.
 const RESULT_WINDOW: i64 = 10_000;
@@ -206,4 +206,11 @@ impl Findings for Timeline {
             .part(Part::table("events", self.page.sources()))
             .after_cut(ASK_FOR_LESS)
     }
+}
+
+/// The count that only the profile has a tool for.
+pub async fn count(context: &Context<'_>, input: OpensearchCountInput) -> Outcome {
+    let mut scope = open!(context, input);
+    let page = scope.page(None, 0, 0, None).await?;
+    Ok(scope.answer().fact("count", page.total))
 }

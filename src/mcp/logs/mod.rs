@@ -20,12 +20,18 @@ pub mod stats;
 pub mod time;
 pub mod values;
 
+use std::sync::Arc;
+
+pub use scope::{WHOLE_HISTORY, all_of};
+
 use super::answer::{Answer, Datum};
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Settings {
     /// Answers have mcp-opensearch's JSON keys.
     pub is_profile: bool,
+    /// The profile's user name, which its connection test reports.
+    pub user: Option<Arc<str>>,
     pub most_hits: usize,
     pub most_buckets: usize,
     pub most_values: usize,
@@ -34,7 +40,7 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { is_profile: false, most_hits: 200, most_buckets: 2000, most_values: 1000, most_fields: 20 }
+        Self { is_profile: false, user: None, most_hits: 200, most_buckets: 2000, most_values: 1000, most_fields: 20 }
     }
 }
 

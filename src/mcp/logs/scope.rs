@@ -18,7 +18,7 @@ use crate::mcp::{names, partial};
 const USUAL_TIME_FIELD: &str = "@timestamp";
 /// The same copy of each shard answers every request, so that pages and counts agree.
 const PREFERENCE: &str = "es7-mcp";
-const WHOLE_HISTORY: &str = "No time range was given, so this read the whole history.";
+pub const WHOLE_HISTORY: &str = "No time range was given, so this read the whole history.";
 const MOST_TIME_CANDIDATES: usize = 50;
 
 /// The arguments that the tools share.

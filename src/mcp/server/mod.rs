@@ -5,8 +5,9 @@ mod streamable;
 use std::sync::Arc;
 
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult, MetaObject,
-    PaginatedRequestParams, ServerCapabilities, ServerConfig, SubscriptionFilter, Tool, ToolAnnotations,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, GetPromptRequestParams, GetPromptResponse,
+    GetPromptResult, Implementation, ListPromptsResult, ListToolsResult, MetaObject, PaginatedRequestParams, Prompt,
+    PromptArgument, PromptMessage, Role, ServerCapabilities, ServerConfig, SubscriptionFilter, Tool, ToolAnnotations,
 };
 use rmcp::service::{NotificationContext, RequestContext, ServerInitializeError, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
@@ -79,6 +80,7 @@ impl ServerHandler for Server {
         if let Some(tools) = capabilities.tools.as_mut().filter(|_| self.toolbox.menu_can_change()) {
             tools.list_changed = Some(true);
         }
+        capabilities.prompts = self.toolbox.prompts().map(|_| Default::default());
         ServerConfig::new(capabilities)
             .with_server_info(
                 Implementation::new("es7-mcp", env!("CARGO_PKG_VERSION")).with_title(self.toolbox.title()),
@@ -98,6 +100,33 @@ impl ServerHandler for Server {
             None => self.toolbox.rights(&*self.caller(&context)?, &menu).await,
         };
         Ok(ListToolsResult::with_all_items(definitions(&menu, &rights)))
+    }
+
+    async fn list_prompts(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListPromptsResult, ErrorData> {
+        let menu = self.toolbox.menu();
+        let offered = self.toolbox.prompts().into_iter().flat_map(|prompts| prompts.offered(&menu));
+        let definitions = offered.map(|prompt| {
+            let argument = |(name, meaning)| PromptArgument::new(name).with_description(meaning).with_required(true);
+            Prompt::new(&prompt.name, Some(&prompt.description), Some(prompt.arguments().map(argument).collect()))
+                .with_title(&prompt.title)
+        });
+        Ok(ListPromptsResult::with_all_items(definitions.collect()))
+    }
+
+    async fn get_prompt(
+        &self,
+        request: GetPromptRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<GetPromptResponse, ErrorData> {
+        let invalid = |problem: String| ErrorData::invalid_params(problem, None);
+        let prompts = self.toolbox.prompts().ok_or_else(|| invalid("prompts need ES_LOG_TOOLS=true".to_owned()))?;
+        let text = prompts.text(&self.toolbox.menu(), &request.name, &request.arguments.unwrap_or_default());
+        let text = text.map_err(|failure| invalid(failure.to_string()))?;
+        Ok(GetPromptResult::new(vec![PromptMessage::new_text(Role::User, text)]).into())
     }
 
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {

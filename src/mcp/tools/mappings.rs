@@ -127,7 +127,7 @@ async fn variants(context: &Context<'_>, request: Request) -> Result<Vec<Variant
 }
 
 /// Calls `found` with each field's path and type. An object that has fields has the empty type.
-fn visit<'a>(node: &'a Datum, path: &mut String, found: &mut impl FnMut(&str, &'a str)) {
+pub fn visit<'a>(node: &'a Datum, path: &mut String, found: &mut impl FnMut(&str, &'a str)) {
     let parent = path.len();
     let branches = node.members().iter().filter(|(key, _)| BRANCHES.contains(&key.as_str()));
     for (name, field) in branches.flat_map(|(_, fields)| fields.members()) {

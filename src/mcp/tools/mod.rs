@@ -2,14 +2,14 @@
 
 mod admin;
 mod aliases;
-mod api;
+pub mod api;
 mod by_query;
 mod document;
 mod field_caps;
 mod health;
 mod indices;
 mod listing;
-mod mappings;
+pub mod mappings;
 pub mod plain;
 pub mod search;
 mod task;
@@ -19,7 +19,7 @@ mod write;
 use super::answer::Answer;
 use super::context::Context;
 use super::failure::Failure;
-use super::logs;
+use super::{logs, profile};
 use crate::Request;
 use crate::curated::{Pending, Shape};
 use crate::tools::{self, Handlers};
@@ -80,5 +80,17 @@ impl Handlers for Context<'_> {
         explain_spike(ExplainSpikeInput) => logs::spike::run,
         explain_match(ExplainMatchInput) => logs::explain::run,
         sql(SqlInput) => logs::sql::run,
+
+        test_connection(OpensearchTestInput) => profile::cluster::test,
+        index_rows(OpensearchListIndicesInput) => profile::cluster::list_indices,
+        index_patterns(OpensearchListIndexPatternsInput) => profile::cluster::list_index_patterns,
+        flat_mappings(OpensearchGetMappingInput) => profile::cluster::get_mapping,
+        main_settings(OpensearchIndexSettingsInput) => profile::cluster::index_settings,
+        read_path(OpensearchApiInput) => profile::cluster::api,
+        count_events(OpensearchCountInput) => logs::events::count,
+        monitors(OpensearchListMonitorsInput) => profile::plugins::list_monitors,
+        alerts(OpensearchGetAlertsInput) => profile::plugins::get_alerts,
+        detectors(OpensearchListDetectorsInput) => profile::plugins::list_detectors,
+        anomalies(OpensearchGetAnomalyResultsInput) => profile::plugins::get_anomaly_results,
     }
 }

@@ -37,7 +37,7 @@ fn patterns_have_counts_times_an_example_and_top_values() {
 #[ignore = "a measurement, on data that is not in the repository"]
 fn grouping_accuracy() {
     let folder = std::env::var("LOGHUB").expect("LOGHUB should name a folder of CSV files");
-    let target = &testbed::targets()[0];
+    let target = testbed::targets()[0];
     let mut files: Vec<_> = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
     files.retain(|path| path.extension().is_some_and(|extension| extension == "csv"));
     files.sort();

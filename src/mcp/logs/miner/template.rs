@@ -35,13 +35,11 @@ impl<'a> Template<'a> {
         if pieces.iter().all(|piece| *piece == first) {
             return self.text.push_str(first);
         }
-        // A number, an address or a word is never cut in two.
-        let is_inner = |c: char| c.is_alphanumeric() || matches!(c, '.' | ':' | '-');
         let head = pieces.iter().map(|piece| shared_bytes(first.chars(), piece.chars())).min().unwrap_or(0);
-        let head = first[..head].trim_end_matches(is_inner).len();
+        let head = head - cut_word(first[..head].chars().rev());
         let shared_tail = |piece: &&str| shared_bytes(first[head..].chars().rev(), piece[head..].chars().rev());
         let tail = pieces.iter().map(shared_tail).min().unwrap_or(0);
-        let tail = first[first.len() - tail..].trim_start_matches(is_inner).len();
+        let tail = tail - cut_word(first[first.len() - tail..].chars());
         self.text.extend([&first[..head], VARIABLE, &first[first.len() - tail..]]);
 
         let mut counts: HashMap<&str, usize> = HashMap::new();
@@ -58,4 +56,10 @@ fn columns<'a>(rows: &[Vec<&'a str>]) -> impl Iterator<Item = Vec<&'a str>> {
 
 fn shared_bytes(a: impl Iterator<Item = char>, b: impl Iterator<Item = char>) -> usize {
     a.zip(b).take_while(|(a, b)| a == b).map(|(c, _)| c.len_utf8()).sum()
+}
+
+/// The bytes at the start that are the rest of a number, address or word, which must not be cut in two.
+fn cut_word(chars: impl Iterator<Item = char>) -> usize {
+    let inner: String = chars.take_while(|c| c.is_alphanumeric() || matches!(c, '.' | ':' | '-')).collect();
+    if inner.contains(char::is_alphanumeric) { inner.len() } else { 0 }
 }

@@ -18,12 +18,7 @@ pub async fn call(context: &Context<'_>, input: CallApiInput) -> Outcome {
         _ => refuse!("give either `endpoint` or `path`. find_api finds endpoints."),
     };
     let name = endpoint.name;
-    if endpoint.effect != Effect::Read {
-        refuse!("`{name}` changes the cluster ({}), and this tool only reads. Nothing was sent.", endpoint.effect);
-    }
-    if endpoint.reply == ReplyFormat::Binary {
-        refuse!("`{name}` answers in binary, which can't be shown. Use search.");
-    }
+    check_readable(endpoint)?;
     given.extend(input.params.unwrap_or_default());
     let request = params::apply(Request::new(endpoint), given)?;
 
@@ -38,6 +33,27 @@ pub async fn call(context: &Context<'_>, input: CallApiInput) -> Outcome {
         (None, None) => request,
     };
     reply::fetch(context, request).await
+}
+
+/// The request for a path, for a caller that shows the reply as it came.
+pub fn read_by_path(path: &str) -> Result<Request, Failure> {
+    let (endpoint, given) = path::resolve(path)?;
+    check_readable(endpoint)?;
+    if endpoint.body_required {
+        refuse!("`{}` needs a body, which a path can't give.", endpoint.name);
+    }
+    params::apply(Request::new(endpoint), given)
+}
+
+fn check_readable(endpoint: &Endpoint) -> Result<(), Failure> {
+    let name = endpoint.name;
+    if endpoint.effect != Effect::Read {
+        refuse!("`{name}` changes the cluster ({}), and this tool only reads. Nothing was sent.", endpoint.effect);
+    }
+    if endpoint.reply == ReplyFormat::Binary {
+        refuse!("`{name}` answers in binary, which can't be shown. Use search.");
+    }
+    Ok(())
 }
 
 fn by_name(name: &str) -> Result<&'static Endpoint, Failure> {

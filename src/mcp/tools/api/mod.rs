@@ -8,5 +8,5 @@ mod ranking;
 mod reply;
 mod searches;
 
-pub use call::call;
+pub use call::{call, read_by_path};
 pub use find::find;
