@@ -77,7 +77,6 @@ fn names_the_window_and_the_cause_of_each_kind_of_incident() {
     for target in testbed::targets() {
         let steady = index(target, with_daily_rhythm(Logs { days: 2, ..Logs::new(16_000) }.documents()));
         let mut session = Session::start(target.url(), &[LOGS]);
-        println!("{}", session.ok("log_histogram", json!({"index":steady,"query_string":ERRORS,"from_ts":"2024-03-02T13:50","to_ts":"2024-03-02T14:10"}))); // DEBUG
         for query in [ERRORS, "*"] {
             assert_eq!(fact(&session.ok("explain_spike", day(&steady, query)), "spike"), "false");
         }

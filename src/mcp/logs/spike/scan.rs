@@ -33,7 +33,7 @@ pub fn evidence((count, length): (f64, f64), (other, other_length): (f64, f64)) 
     if count / length > pooled { term(count, length) + term(other, other_length) } else { 0.0 }
 }
 
-pub fn overlap(a: &Range<usize>, b: &Range<usize>) -> bool {
+fn overlap(a: &Range<usize>, b: &Range<usize>) -> bool {
     a.start < b.end && b.start < a.end
 }
 
@@ -83,6 +83,26 @@ impl Series {
         });
         found.truncate(MOST_CANDIDATES);
         found
+    }
+
+    /// One candidate for each of the clearest rises. Those that overlap were each judged by their own flanks,
+    /// so the choice among them is made anew, on common ground.
+    pub fn distinct(&self, mut candidates: Vec<Candidate>, most: usize) -> Vec<Candidate> {
+        candidates.sort_by(|a, b| b.evidence.total_cmp(&a.evidence));
+        let mut chosen = Vec::new();
+        while let Some(clearest) = candidates.first().filter(|_| chosen.len() < most) {
+            let rivals = || candidates.iter().filter(|own| overlap(&own.buckets, &clearest.buckets));
+            let near = self.widened(&clearest.buckets, clearest.flank.len());
+            let ground = rivals().fold(near, |all, own| all.start.min(own.buckets.start)..all.end.max(own.buckets.end));
+            let fit = |own: &Candidate| {
+                let ((count, length), (all, whole)) = (self.measure(&own.buckets), self.measure(&ground));
+                evidence((count, length), (all - count, (whole - length).max(1.0)))
+            };
+            let best = rivals().max_by(|a, b| fit(a).total_cmp(&fit(b))).unwrap_or(clearest).clone();
+            candidates.retain(|own| !overlap(&own.buckets, &best.buckets));
+            chosen.push(best);
+        }
+        chosen
     }
 
     /// Whether the count jumps at either end, as it does not with the rhythm of a day.
@@ -155,7 +175,7 @@ impl Series {
 }
 
 /// The first few that overlap no earlier one.
-pub fn apart(candidates: Vec<Candidate>, most: usize) -> Vec<Candidate> {
+fn apart(candidates: Vec<Candidate>, most: usize) -> Vec<Candidate> {
     let mut kept: Vec<Candidate> = Vec::new();
     for candidate in candidates {
         if kept.len() < most && !kept.iter().any(|known| overlap(&known.buckets, &candidate.buckets)) {
@@ -195,7 +215,7 @@ mod tests {
         for (seed, (start, end)) in [(300, 302), (700, 725), (200, 560), (1300, 1440), (0, 40)].into_iter().enumerate()
         {
             let series = day(seed as u64, 5.0, 1, |minute| if (start..end).contains(&minute) { 30.0 } else { 0.0 });
-            assert_eq!(series.candidates(&(0..1440))[0].buckets, start..end);
+            assert_eq!(series.distinct(series.candidates(&(0..1440)), 1)[0].buckets, start..end);
         }
     }
 }

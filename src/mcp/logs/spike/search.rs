@@ -96,8 +96,7 @@ impl Course {
                 spikes.daily = Some(own);
             }
         }
-        spikes.unusual.sort_by(|a, b| b.evidence.total_cmp(&a.evidence));
-        spikes.unusual = scan::apart(spikes.unusual, MOST_SPIKES);
+        spikes.unusual = self.series.distinct(spikes.unusual, MOST_SPIKES);
         spikes.lacks_history = spikes.unusual.first().is_some_and(|first| without_history.contains(&first.buckets));
         Ok(spikes)
     }
