@@ -38,3 +38,7 @@ pub mod mcp;
 mod tools;
 
 pub use client::{Client, ClientBuilder, Error, Input, Reply, Request, Result, response};
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/client.md")]
+struct ClientGuide;

@@ -91,13 +91,13 @@ fn check_part(endpoint: &Endpoint, name: &str, value: &str) -> Result<(), String
     if value == "." || value == ".." {
         return Err(format!("`{name}` is {value:?}, which a URL cannot carry"));
     }
-    let only_reserved_word = match name {
-        "index" => "_all",
-        "type" => "_doc",
+    let reserved_words: &[&str] = match name {
+        "index" => &["_all"],
+        "type" => &["_all", "_doc"],
         _ => return Ok(()),
     };
     // A colon marks a remote cluster's index, and no endpoint has one in its name.
-    if value.starts_with('_') && value != only_reserved_word && !value.contains([',', ':']) {
+    if value.starts_with('_') && !reserved_words.contains(&value) && !value.contains([',', ':']) {
         return Err(format!("`{name}` is {value:?}, but a leading underscore selects another endpoint"));
     }
     Ok(())

@@ -36,7 +36,7 @@ struct Argument {
 }
 
 /// What goes on the wire for a [`Request`].
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 #[non_exhaustive]
 pub struct Prepared {
     /// The HTTP method.
@@ -239,5 +239,12 @@ impl fmt::Debug for Request {
             .field("arguments", &self.arguments)
             .field("body_bytes", &self.body.as_ref().map(Bytes::len))
             .finish_non_exhaustive()
+    }
+}
+
+/// Leaves out the body, which may hold secrets.
+impl fmt::Debug for Prepared {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Prepared").field("method", &self.method).field("target", &self.target).finish_non_exhaustive()
     }
 }

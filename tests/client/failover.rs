@@ -9,7 +9,7 @@ use es7::{Client, api};
 use futures_util::stream;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use testbed::{Cluster, Server};
+use testbed::{Cluster, Server, Target};
 
 use crate::support::*;
 
@@ -30,6 +30,10 @@ async fn copies(scan: Scan, midway: impl FnOnce()) -> es7::Result<Vec<u32>> {
         midway.take_if(|_| read == DOCUMENTS / 4).map(|midway| midway());
     }
     Ok(copies)
+}
+
+fn is_serving_a_bulk(node: &Target) -> bool {
+    node.get("/_tasks?nodes=_local&actions=indices:data/write/bulk")["nodes"] != json!({})
 }
 
 async fn settled(es: &Client, index: &str, nodes: &str) {
@@ -59,11 +63,12 @@ async fn a_node_is_killed_during_a_load_and_during_scans() {
     let (mut outcomes, mut told) = (Loader::new(&es, &index).in_flight(6).outcomes(input), BTreeMap::new());
     while let Some(outcome) = outcomes.next().await {
         assert!(told.insert(outcome.operation.into_document().unwrap().n, outcome.result.err()).is_none());
-        if told.len() == DOCUMENTS / 2 {
+        let is_due = told.len() >= DOCUMENTS / 2 && told.len() % 1000 == 0 && cluster.pid(victim).is_some();
+        if is_due && is_serving_a_bulk(cluster.node(victim)) {
             cluster.kill(victim);
         }
     }
-    assert_eq!(told.len(), DOCUMENTS);
+    assert_eq!((told.len(), cluster.pid(victim)), (DOCUMENTS, None));
     settled(&es, &index, "2").await;
 
     let stored = copies(Scan::new(&es, &index), || ()).await.unwrap();

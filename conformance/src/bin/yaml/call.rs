@@ -61,6 +61,10 @@ impl Caller {
             Err(_) if catch == Some("param") => return Ok(()),
             request => request?,
         };
+        // es7 asks for JSON, and these tests are about the tables.
+        if endpoint.name.starts_with("cat.") {
+            request = request.with_header("accept", "text/plain");
+        }
         for (name, value) in step["headers"].as_object().into_iter().flatten() {
             request = request.with_header(name, &as_text(value));
         }
@@ -71,7 +75,7 @@ impl Caller {
             Ok(reply) => {
                 ensure!(catch.is_none(), "it succeeded, and should fail with {catch:?}");
                 state.reply = if is_head { json!(true) } else { body(&reply)? };
-                self.typed_replies += usize::from(read_typed(endpoint.name, &reply)?);
+                self.typed_replies += usize::from(reply.body.starts_with(b"{") && read_typed(endpoint.name, &reply)?);
                 return check_warnings(&reply, step);
             }
             Err(Error::Api(refusal) | Error::MissingEndpoint { reply: refusal, .. }) => *refusal,
