@@ -16,7 +16,9 @@ pub(crate) fn send<T: 'static>(
 }
 
 pub(crate) fn json<T: DeserializeOwned>(reply: Result<Reply>) -> Result<T> {
-    reply?.json()
+    let reply = reply?;
+    // A few endpoints answer 200 with no body, which is `null` to a caller who wants a `Value`.
+    if reply.body.is_empty() { Reply { body: "null".into(), ..reply }.json() } else { reply.json() }
 }
 
 /// Reads a piece of a reply that was kept as it came.

@@ -201,7 +201,8 @@ impl Request {
                 return Err(format!("`{name}` is empty"));
             }
             let is_list = self.endpoint.param(name).is_some_and(|param| param.kind == Kind::List);
-            object.insert(name.to_owned(), if is_list { value.split(',').collect() } else { value.into() });
+            // The cluster too lets the body count over the URL.
+            object.entry(name).or_insert(if is_list { value.split(',').collect() } else { value.into() });
         }
         Ok(Some(Value::Object(object).to_string().into()))
     }

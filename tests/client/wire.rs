@@ -100,6 +100,12 @@ async fn an_indented_value_stays_on_one_line() {
 }
 
 #[tokio::test]
+async fn a_success_with_no_body_is_no_error() {
+    let mock = Mock::sequence([Reply::status(200)]);
+    assert_eq!(api::cluster::delete_voting_config_exclusions().send(&client(mock.url())).await.unwrap(), Value::Null);
+}
+
+#[tokio::test]
 async fn exists_is_false_only_for_404() {
     let mock = Mock::sequence([200, 404, 401].map(Reply::status));
     let es = client(mock.url());

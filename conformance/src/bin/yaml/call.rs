@@ -1,13 +1,16 @@
 //! The `do` step: a call, and what it may fail or warn with.
 
-use std::collections::BTreeSet;
+use std::sync::{LazyLock, Mutex, MutexGuard};
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use conformance::{ENDPOINTS, Endpoint, Given};
 use es7::client::{BodyFormat, ReplyFormat};
 use es7::{Client, Error, Reply, Request, response};
+use regex::Regex;
 use serde_json::{Value, json};
 
+use crate::Tally;
 use crate::check::{State, as_list, as_pattern, as_text};
 
 const OPTIONS: [&str; 5] = ["allowed_warnings", "catch", "headers", "node_selector", "warnings"];
@@ -23,30 +26,21 @@ const STATUSES: [(&str, u16); 7] = [
     ("unavailable", 503),
 ];
 
-pub struct Caller {
+pub struct Caller<'a> {
     client: Client,
-    calls: usize,
-    endpoints: BTreeSet<&'static str>,
-    typed_replies: usize,
-    /// The arguments that no typed setter took.
-    untyped: BTreeSet<String>,
+    tally: &'a Mutex<Tally>,
 }
 
-impl Caller {
-    pub fn new(url: &str) -> Result<Self> {
-        let client = Client::builder(url).timeout(std::time::Duration::from_secs(120)).max_retries(0).build()?;
-        Ok(Self { client, calls: 0, endpoints: BTreeSet::new(), typed_replies: 0, untyped: BTreeSet::new() })
+impl<'a> Caller<'a> {
+    pub fn new(url: &str, tally: &'a Mutex<Tally>) -> Result<Self> {
+        Ok(Self { client: Client::builder(url).timeout(Duration::from_secs(120)).max_retries(0).build()?, tally })
     }
 
-    pub fn coverage(&self) -> String {
-        let Self { calls, typed_replies, untyped, .. } = self;
-        let endpoints = self.endpoints.len();
-        format!(
-            "{calls} calls of {endpoints} endpoints; {typed_replies} replies also read as typed responses; sent untyped: {untyped:?}"
-        )
+    fn tally(&self) -> MutexGuard<'_, Tally> {
+        self.tally.lock().unwrap()
     }
 
-    pub async fn run(&mut self, step: &Value, state: &mut State) -> Result<()> {
+    pub async fn run(&self, step: &Value, state: &mut State) -> Result<()> {
         let step = state.resolve(step);
         let mut keys = step.as_object().into_iter().flatten();
         let (name, arguments) =
@@ -55,7 +49,7 @@ impl Caller {
         self.call(endpoint, arguments, &step, state).await.with_context(|| format!("do {name}"))
     }
 
-    async fn call(&mut self, endpoint: &Endpoint, arguments: &Value, step: &Value, state: &mut State) -> Result<()> {
+    async fn call(&self, endpoint: &Endpoint, arguments: &Value, step: &Value, state: &mut State) -> Result<()> {
         let catch = step["catch"].as_str();
         let mut request = match self.request(endpoint, arguments) {
             Err(_) if catch == Some("param") => return Ok(()),
@@ -69,13 +63,14 @@ impl Caller {
             request = request.with_header(name, &as_text(value));
         }
         let is_head = request.endpoint().reply == ReplyFormat::Empty;
-        self.calls += 1;
-        self.endpoints.insert(endpoint.name);
+        self.tally().calls += 1;
+        self.tally().endpoints.insert(endpoint.name);
         let refusal = match self.client.send(request).await {
             Ok(reply) => {
                 ensure!(catch.is_none(), "it succeeded, and should fail with {catch:?}");
                 state.reply = if is_head { json!(true) } else { body(&reply)? };
-                self.typed_replies += usize::from(reply.body.starts_with(b"{") && read_typed(endpoint.name, &reply)?);
+                self.tally().typed_replies +=
+                    usize::from(reply.body.starts_with(b"{") && read_typed(endpoint.name, &reply)?);
                 return check_warnings(&reply, step);
             }
             Err(Error::Api(refusal) | Error::MissingEndpoint { reply: refusal, .. }) => *refusal,
@@ -89,7 +84,7 @@ impl Caller {
                 (is_head && refusal.is_not_found()) || as_list(&arguments["ignore"]).contains(&json!(refusal.status))
             }
             Some(catch) => match as_pattern(catch) {
-                Some(pattern) => regex::Regex::new(pattern)?.is_match(&java_text(&state.reply["error"])),
+                Some(pattern) => Regex::new(pattern)?.is_match(&java_text(&state.reply["error"])),
                 None => named.unwrap_or("request") == catch,
             },
         };
@@ -98,7 +93,7 @@ impl Caller {
     }
 
     /// Fails where the typed function would not compile.
-    fn request(&mut self, endpoint: &Endpoint, arguments: &Value) -> Result<Request> {
+    fn request(&self, endpoint: &Endpoint, arguments: &Value) -> Result<Request> {
         let text = |value: &Value| as_list(value).iter().map(as_text).collect::<Vec<_>>().join(",");
         let named = arguments
             .as_object()
@@ -115,7 +110,7 @@ impl Caller {
         for (name, value) in given.arguments {
             if !COMMON.contains(&name.as_str()) {
                 ensure!(request.endpoint().param(&name).is_some(), "`{name}` is no parameter");
-                self.untyped.insert(format!("{name}={value}"));
+                self.tally().untyped.insert(format!("{name}={value}"));
             }
             request = request.with(name, value);
         }
@@ -133,6 +128,7 @@ impl Caller {
 fn body(reply: &Reply) -> Result<Value> {
     let media_type = reply.headers.get("content-type").and_then(|value| value.to_str().ok()).unwrap_or_default();
     Ok(match media_type.split(';').next() {
+        _ if reply.body.is_empty() => "".into(),
         Some("application/json") => reply.json()?,
         Some("application/yaml") => serde_norway::from_slice(&reply.body)?,
         _ => reply.text().into(),
@@ -160,7 +156,9 @@ fn read_typed(endpoint: &str, reply: &Reply) -> Result<bool> {
 }
 
 fn check_warnings(reply: &Reply, step: &Value) -> Result<()> {
-    let seen: Vec<Value> = reply.warnings().map(Value::from).collect();
+    // The tests leave out where in the body a deprecated field stood, as in `[terms_lookup][1:78] `.
+    static POSITION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"^\[[^\]]*\]\[-?\d+:-?\d+\] ").unwrap());
+    let seen: Vec<Value> = reply.warnings().map(|warning| POSITION.replace(&warning, "").into()).collect();
     let (expected, allowed) = (as_list(&step["warnings"]), as_list(&step["allowed_warnings"]));
     if let Some(absent) = expected.iter().find(|warning| !seen.contains(warning)) {
         bail!("the warning {absent} is not among {seen:?}");

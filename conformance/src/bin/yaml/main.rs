@@ -7,9 +7,10 @@ mod check;
 mod known;
 mod run;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::read_to_string;
+use std::sync::Mutex;
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
@@ -18,23 +19,64 @@ use testbed::{Cluster, Server};
 
 use run::{Runner, Verdict};
 
-#[tokio::main(flavor = "current_thread")]
-async fn main() -> Result<()> {
-    let filter = std::env::args().nth(1).unwrap_or_default();
+/// A test mostly waits for its node's disk, so several nodes share the files.
+const NODES: usize = 4;
+
+/// How the tests ended, and what they covered.
+#[derive(Default)]
+pub struct Tally {
+    verdicts: BTreeMap<String, usize>,
+    calls: usize,
+    endpoints: BTreeSet<&'static str>,
+    typed_replies: usize,
+    /// The arguments that no typed setter took.
+    untyped: BTreeSet<String>,
+}
+
+const UNEXPLAINED: &str = "failed: UNEXPLAINED";
+
+fn main() -> Result<()> {
+    let files = files(&std::env::args().nth(1).unwrap_or_default())?;
+    ensure!(!files.is_empty(), "no file has that in its name");
+    let (nodes, files, tally) = (NODES.min(files.len().div_ceil(25)), Mutex::new(files), Mutex::default());
+    std::thread::scope(|scope| {
+        let workers: Vec<_> = (0..nodes).map(|_| scope.spawn(|| work(&files, &tally))).collect();
+        workers.into_iter().try_for_each(|worker| worker.join().expect("a worker panicked"))
+    })?;
+    let Tally { verdicts, calls, endpoints, typed_replies, untyped } = tally.into_inner()?;
+    for (heading, count) in &verdicts {
+        println!("{count:>5} {heading}");
+    }
+    println!("{calls} calls of {} endpoints; {typed_replies} replies also read as typed responses", endpoints.len());
+    println!("Values that no typed setter takes: {untyped:?}");
+    ensure!(!verdicts.contains_key(UNEXPLAINED), "tests failed with no known cause");
+    Ok(())
+}
+
+/// The names and texts of the test files, the longest last.
+fn files(filter: &str) -> Result<Vec<(String, String)>> {
     let mut jar =
         zip::ZipArchive::new(File::open(testbed::maven_artifact("org.elasticsearch:rest-api-spec:7.10.2")?)?)?;
-    let node = Cluster::builder(Server::Es7_10).repository().setting("node.attr.testattr", "test").start()?;
-    let mut runner = Runner::new(&node)?;
-    let (mut tally, mut failed) = (BTreeMap::<String, usize>::new(), 0);
+    let mut files = Vec::new();
     for position in 0..jar.len() {
         let entry = jar.by_index(position)?;
         let path = entry.enclosed_name().context("a name in the jar is no path")?.display().to_string();
-        let Some(file) =
-            path.strip_prefix("rest-api-spec/test/").filter(|file| file.ends_with(".yml") && file.contains(&filter))
-        else {
-            continue;
-        };
-        let mut sections = sections(&read_to_string(entry)?).with_context(|| file.to_owned())?;
+        if let Some(name) =
+            path.strip_prefix("rest-api-spec/test/").filter(|name| name.ends_with(".yml") && name.contains(filter))
+        {
+            files.push((name.to_owned(), read_to_string(entry)?));
+        }
+    }
+    files.sort_by_key(|(_, text)| text.len());
+    Ok(files)
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn work(files: &Mutex<Vec<(String, String)>>, tally: &Mutex<Tally>) -> Result<()> {
+    let node = Cluster::builder(Server::Es7_10).repository().setting("node.attr.testattr", "test").start()?;
+    let mut runner = Runner::new(&node, tally)?;
+    for (file, text) in std::iter::from_fn(|| files.lock().unwrap().pop()) {
+        let mut sections = sections(&text).with_context(|| file.clone())?;
         let mut take = |name: &str| {
             sections.extract_if(.., |(title, _)| title == name).flat_map(|(_, steps)| steps).collect::<Vec<_>>()
         };
@@ -46,19 +88,13 @@ async fn main() -> Result<()> {
                 Verdict::Failed(problem) => {
                     known::cause(&problem).map(|cause| format!("failed: {cause}")).unwrap_or_else(|| {
                         println!("FAILED {file}, {title:?}: {problem:.600}");
-                        failed += 1;
-                        "failed: UNEXPLAINED".to_owned()
+                        UNEXPLAINED.to_owned()
                     })
                 }
             };
-            *tally.entry(heading).or_default() += 1;
+            *tally.lock().unwrap().verdicts.entry(heading).or_default() += 1;
         }
     }
-    for (heading, count) in &tally {
-        println!("{count:>5} {heading}");
-    }
-    println!("{}", runner.coverage());
-    ensure!(failed == 0 && !tally.is_empty(), "{failed} tests failed with no known cause, or none was found");
     Ok(())
 }
 

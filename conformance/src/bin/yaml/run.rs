@@ -1,9 +1,12 @@
 //! One test: whether it applies, its steps, and clearing up after it.
 
+use std::sync::Mutex;
+
 use anyhow::{Context, Result};
 use serde_json::{Map, Value, json};
 use testbed::{Target, Version};
 
+use crate::Tally;
 use crate::call::Caller;
 use crate::check::{State, as_list, as_text};
 
@@ -29,16 +32,12 @@ pub enum Verdict {
 
 pub struct Runner<'a> {
     node: &'a Target,
-    caller: Caller,
+    caller: Caller<'a>,
 }
 
 impl<'a> Runner<'a> {
-    pub fn new(node: &'a Target) -> Result<Self> {
-        Ok(Self { node, caller: Caller::new(node.url())? })
-    }
-
-    pub fn coverage(&self) -> String {
-        self.caller.coverage()
+    pub fn new(node: &'a Target, tally: &'a Mutex<Tally>) -> Result<Self> {
+        Ok(Self { node, caller: Caller::new(node.url(), tally)? })
     }
 
     pub async fn test(&mut self, setup: &[Value], steps: &[Value], teardown: &[Value]) -> Verdict {
