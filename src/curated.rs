@@ -30,6 +30,8 @@ pub struct Tool {
     pub title: &'static str,
     pub description: &'static str,
     pub set: &'static Set,
+    /// The first endpoint that it lists, without which it can't work.
+    pub main_endpoint: Option<&'static Endpoint>,
     /// The worst that it does while its guard holds.
     pub effect: Effect,
     /// The worst that it does once the destructive set is on.

@@ -12,7 +12,7 @@ use super::network::Network;
 use super::nodes::Nodes;
 use super::response::Info;
 use super::retry::Risk;
-use super::transport::Call;
+use super::transport::{Call, Way};
 use super::warnings::Warnings;
 use super::{
     ApiError, ClientBuilder, Error, Prepared, Reply, ReplyFormat, Request, Result, Variables, lock, missing, sniff,
@@ -84,6 +84,23 @@ impl Client {
     /// The URLs of the configured and the discovered nodes, without credentials.
     pub fn node_urls(&self) -> Vec<String> {
         self.shared.nodes.urls()
+    }
+
+    /// Asks one of [`node_urls`](Self::node_urls) what it is, with no failover.
+    pub async fn ask_node(&self, url: &str) -> Result<Info> {
+        // The credentials go to no address but a node's.
+        if !self.node_urls().iter().any(|known| known == url) {
+            return Err(Error::InvalidRequest {
+                endpoint: "info",
+                problem: "that URL is none of the nodes".to_owned(),
+            });
+        }
+        self.deliver_to(Some(&Way::Node(url.into())), &Call::get("/")).await?.json()
+    }
+
+    /// Whether the certificates of `https` nodes are checked.
+    pub fn checks_certificates(&self) -> bool {
+        !self.shared.network.trust.accepts_any
     }
 
     /// Sends a request. A status outside 200 to 299 is an error.

@@ -11,6 +11,7 @@ use tokio::runtime::Builder;
 use super::arguments::Signature;
 use super::audit::AuditLog;
 use super::config::Config;
+use super::doctor::{self, Verdict};
 use super::gates::Gates;
 use super::menu::Menu;
 use super::profile::Profile;
@@ -24,6 +25,7 @@ pub type Fallible<T = ()> = Result<T, Box<dyn std::error::Error>>;
 const EXAMPLES: &str = r#"Examples:
   ES_HOST=http://localhost:9200 es7-mcp                 serve an assistant on stdio
   es7-mcp tools                                         list the tools that are on
+  es7-mcp doctor                                        check the connection and the privileges
   es7-mcp install claude-desktop --write                add it to an assistant
   es7-mcp --env-file prod.env call list_indices
   es7-mcp call count '{"index": "logs-*"}'
@@ -65,6 +67,8 @@ enum Command {
     /// Work with skill files
     #[command(subcommand)]
     Skills(SkillsCommand),
+    /// Check each node, TLS, the credentials and which tools will work; the exit code is 1 if a check fails
+    Doctor,
     /// Print the entry that adds this server, with the present variables, to an assistant
     Install(install::Options),
     /// Print completions for a shell
@@ -108,6 +112,7 @@ fn run(cli: Cli) -> Fallible<ExitCode> {
         Some(Command::Http(options)) => serve_http(toolbox(&variables, AuditLog::Stderr)?, options),
         Some(Command::Skills(SkillsCommand::Check { places })) => check_skills(&places),
         Some(Command::Call { tool, arguments }) => call(&*toolbox(&variables, AuditLog::Off)?, &tool, arguments),
+        Some(Command::Doctor) => examine(&*toolbox(&variables, AuditLog::Off)?),
         Some(Command::Install(options)) => {
             // Settings that would stop the server are not worth writing down.
             Config::read(&variables)?;
@@ -177,6 +182,19 @@ fn list(menu: &Menu, as_json: bool) -> Fallible<ExitCode> {
         }
     }
     Ok(ExitCode::SUCCESS)
+}
+
+fn examine(toolbox: &Toolbox) -> Fallible<ExitCode> {
+    let checks = block_on(doctor::examine(toolbox))?;
+    for check in &checks {
+        let mark = match check.verdict {
+            Verdict::Ok => "ok  ",
+            Verdict::Note => "note",
+            Verdict::Failed => "FAIL",
+        };
+        writeln!(io::stdout(), "{mark}  {}", check.text)?;
+    }
+    Ok(ExitCode::from(u8::from(checks.iter().any(|check| check.verdict == Verdict::Failed))))
 }
 
 fn call(toolbox: &Toolbox, tool: &str, arguments: String) -> Fallible<ExitCode> {

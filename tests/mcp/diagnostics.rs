@@ -79,8 +79,9 @@ fn a_broken_cluster_is_diagnosed() {
     assert_eq!((&picked["index"], &picked["primary"]), (&json!("stranded"), &json!(true)));
     assert_eq!(picked["objections"].as_array().unwrap().len(), 1, "three nodes give one reason: {picked}");
     assert_has(picked["objections"][0]["nodes"].as_str().unwrap(), &["{0..2}"]);
-    let shards = text.ok("list_shards", json!({}));
-    assert_has(&shards, &["! Unassigned: 2 primary shards", "notStarted: 3"]);
+    let shards =
+        eventually(|| Some(text.ok("list_shards", json!({}))).filter(|shards| shards.contains("notStarted: 3")));
+    assert_has(&shards, &["! Unassigned: 2 primary shards"]);
 
     cluster.ok("PUT", "/frozen", json!({"settings": {"blocks.write": true}}));
     assert_has(&finding(&mut json, "Writes are blocked on 1 index"), &["index.blocks.write on frozen"]);

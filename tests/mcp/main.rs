@@ -8,6 +8,7 @@ mod api;
 mod configuration;
 mod destructive;
 mod diagnostics;
+mod doctor;
 mod faults;
 mod http;
 mod install;

@@ -105,6 +105,9 @@ fn a_page_that_is_cut_goes_on_where_it_stopped() {
         let body = json!({"size": 100, "sort": {"@timestamp": "desc"}});
         assert_has(&session.ok("search", json!({"index": logs, "queryBody": body})), &["of the 100 hits fit"]);
         assert_each_once(&all_ids(&mut session, &logs, body), 600);
+        let hours = json!({"hours": {"date_histogram": {"field": "@timestamp", "fixed_interval": "1h"}}});
+        let with_buckets = session.json("search", json!({"index": logs, "queryBody": {"size": 100, "aggs": hours}}));
+        assert_eq!(with_buckets["hours"].as_array().unwrap().len(), 72, "hits give way, since a cursor gets the rest");
         assert_each_once(
             &all_ids(
                 &mut session,
@@ -204,6 +207,12 @@ fn aggregations_become_tables() {
             json!({"days": {"date_histogram": days, "aggs": {"shops": {"terms": {"field": "shop"}, "aggs": {"items": {"terms": {"field": "item"}}}}}}}),
         );
         assert_has(&nested, &["days>shops (3):\ndays shops doc_count", "01-01 south 1", "01-02 north 2"]);
+
+        let clashing = json!({"shop": {"max": {"field": "n"}}, "key": {"min": {"field": "n"}}});
+        assert_has(
+            &tables(json!({"shop": {"terms": {"field": "shop"}, "aggs": clashing}})),
+            &["shop_", "key", "north 3 ", "8.0", "1.0"],
+        );
 
         let top = tables(json!({"shops": {"terms": {"field": "shop", "size": 1}}}));
         assert_has(

@@ -65,6 +65,7 @@ fn entry(tool: &Tool) -> TokenStream {
     let (set, input) = (static_name(&tool.set), input_name(tool));
     let (effect, unguarded_effect) = (variant(tool.effect), variant(tool.unguarded_effect));
     let output_schema = option(tool.output_schema.as_ref().map(ToString::to_string));
+    let main_endpoint = option(tool.uses.first().map(|name| static_name(name)).map(|name| quote!(&catalog::#name)));
     let warning_key = option(tool.warning_key.as_ref());
     quote! {
         Tool {
@@ -72,6 +73,7 @@ fn entry(tool: &Tool) -> TokenStream {
             title: #title,
             description: #description,
             set: &#set,
+            main_endpoint: #main_endpoint,
             effect: Effect::#effect,
             unguarded_effect: Effect::#unguarded_effect,
             idempotent: #idempotent,

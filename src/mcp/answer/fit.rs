@@ -41,6 +41,7 @@ impl Answer {
         // Nothing takes less than a byte, so these limits cut only what could never fit.
         let whole = Limits {
             rows: budget,
+            paged_rows: budget,
             chars: budget.max(LEAST_CHARS),
             items: budget,
             members: budget.max(1),
@@ -55,6 +56,7 @@ impl Answer {
         attempt(whole)
             .or_else(|| attempt(lean))
             .or_else(|| loosest(ordinary..=budget, |chars| attempt(clipped(chars))))
+            .or_else(|| loosest(1..=most_rows, |paged_rows| attempt(Limits { paged_rows, ..clipped(ordinary) })))
             .or_else(|| loosest(1..=most_rows, |rows| attempt(Limits { rows, ..clipped(ordinary) })))
             .or_else(|| loosest(LEAST_CHARS..=ordinary, |chars| attempt(Limits { rows: 1, ..clipped(chars) })))
             .or_else(|| loosest(1..=budget, |members| attempt(Limits { rows: 1, members, ..clipped(LEAST_CHARS) })))

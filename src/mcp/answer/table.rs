@@ -14,7 +14,7 @@ use super::datum::is_number;
 use super::legend::{Legend, looks_like_reference};
 use super::writer::{Writer, is_unprintable};
 
-/// A hit's document needs no prefix in the header: its own keys never start with an underscore.
+/// A hit's document needs no prefix in the header, unless a key is one of the hit's own.
 const UNPREFIXED: &str = "_source";
 
 pub(super) fn write(writer: &mut Writer, rows: &[Datum]) {
@@ -176,7 +176,12 @@ impl<'a> Grid<'a> {
             match row {
                 Datum::Object(members) => members.iter().for_each(|(key, value)| match value {
                     Datum::Object(document) if key == UNPREFIXED => {
-                        document.iter().for_each(|(key, value)| leaves(&mut path, key, value, &mut add))
+                        for (key, value) in document {
+                            let clashes = members.iter().any(|(own, _)| own == key) || key == "_score";
+                            path.extend(clashes.then_some("_source."));
+                            leaves(&mut path, key, value, &mut add);
+                            path.clear();
+                        }
                     }
                     _ => leaves(&mut path, key, value, &mut add),
                 }),

@@ -7,6 +7,8 @@ use super::{Answer, Datum, Layout, MARKS, Part, counted};
 #[derive(Clone, Copy)]
 pub(super) struct Limits {
     pub rows: usize,
+    /// Of a table whose sequel gets the rest.
+    pub paged_rows: usize,
     pub chars: usize,
     pub items: usize,
     /// Of an object, of a table's row, and of the answer itself.
@@ -81,6 +83,9 @@ impl Writer {
     fn part(&mut self, part: &Part, is_json: bool, write: WritePart) {
         let rows = part.datum.items().len();
         let shown = match &part.datum {
+            _ if part.layout != Layout::Value && part.sequel.is_some() => {
+                rows.min(self.limits.rows).min(self.limits.paged_rows)
+            }
             _ if part.layout != Layout::Value => rows.min(self.limits.rows),
             Datum::Text(text) => text.chars().take(self.limits.chars).count(),
             Datum::Object(members) => members.len().min(self.limits.members),

@@ -4,23 +4,18 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use futures_util::future::join_all;
-use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Skill;
 use super::step::Step;
 use super::template::Template;
 use crate::api;
-use crate::client::{Effect, Endpoint};
 use crate::mcp::context::Context;
+use crate::mcp::privileges::{self, Granted};
 
 /// What the cluster said of one caller. What it did not say counts as granted.
-#[derive(Default, Deserialize)]
-pub struct Rights {
-    cluster: HashMap<String, bool>,
-    /// Privileges by index pattern.
-    index: HashMap<String, HashMap<String, bool>>,
-}
+#[derive(Default)]
+pub struct Rights(Granted);
 
 enum Need {
     Cluster(&'static str),
@@ -43,7 +38,7 @@ impl Rights {
         let index: Vec<_> =
             patterns.iter().map(|(privilege, names)| json!({"names": names, "privileges": [privilege]})).collect();
         let question = api::security::has_privileges().body(&json!({"cluster": cluster, "index": index}));
-        let mut rights: Self = context.json(question).await.unwrap_or_default();
+        let mut rights: Granted = context.json(question).await.unwrap_or_default();
 
         // The cluster grants a pattern only whole, and a search is content with some of its indices.
         let partly = rights.index.iter_mut().filter(|(pattern, _)| pattern.contains('*'));
@@ -55,7 +50,7 @@ impl Rights {
             };
         });
         join_all(probes).await;
-        rights
+        Self(rights)
     }
 
     pub fn allow(&self, skill: &Skill) -> bool {
@@ -63,20 +58,20 @@ impl Rights {
             granted.and_then(|granted| granted.get(privilege)) != Some(&false)
         };
         needs(skill).all(|need| match need {
-            Need::Cluster(privilege) => is_granted(Some(&self.cluster), privilege),
-            Need::Index(privilege, names) => names.iter().any(|name| is_granted(self.index.get(name), privilege)),
+            Need::Cluster(privilege) => is_granted(Some(&self.0.cluster), privilege),
+            Need::Index(privilege, names) => names.iter().any(|name| is_granted(self.0.index.get(name), privilege)),
         })
     }
 }
 
 fn needs(skill: &Skill) -> impl Iterator<Item = Need> {
-    skill.steps.iter().filter_map(|step| match index_privilege(step.endpoint) {
+    skill.steps.iter().filter_map(|step| match privileges::on_indices(step.endpoint) {
         Some(privilege) => {
             // Only for reading can the cluster say whether there is any index at all.
             let patterns = named_indices(skill, step).or_else(|| (privilege == "read").then(|| vec!["*".to_owned()]));
             Some(Need::Index(privilege, patterns?))
         }
-        None => cluster_privilege(step.endpoint).map(Need::Cluster),
+        None => privileges::on_cluster(step.endpoint).map(Need::Cluster),
     })
 }
 
@@ -103,31 +98,4 @@ fn named_indices(skill: &Skill, step: &Step) -> Option<Vec<String>> {
         .map(|name| is_plain(name).then(|| name.to_owned()))
         .collect::<Option<Vec<_>>>()
         .filter(|names| !names.is_empty())
-}
-
-/// The least that an endpoint needs on its indices.
-fn index_privilege(endpoint: &Endpoint) -> Option<&'static str> {
-    Some(match endpoint.name {
-        "search" | "count" | "get" | "get_source" | "exists" | "mget" | "msearch" | "explain" | "search_template"
-        | "termvectors" => "read",
-        "create" | "index" => "create_doc",
-        "update" | "update_by_query" => "index",
-        "delete" | "delete_by_query" => "delete",
-        "indices.create" => "create_index",
-        "indices.delete" => "delete_index",
-        "indices.get" | "indices.get_mapping" => "view_index_metadata",
-        _ => return None,
-    })
-}
-
-fn cluster_privilege(endpoint: &Endpoint) -> Option<&'static str> {
-    match endpoint.name {
-        "cat.count" | "cat.aliases" | "cat.help" => None,
-        "cluster.put_settings" | "cluster.reroute" => Some("manage"),
-        name => {
-            let watches =
-                name == "info" || ["cat.", "cluster.", "nodes.", "tasks."].iter().any(|group| name.starts_with(group));
-            (watches && endpoint.effect == Effect::Read && !name.contains("template")).then_some("monitor")
-        }
-    }
 }

@@ -45,10 +45,9 @@ pub fn tables(aggregations: &Datum, has_matches: bool) -> Answer {
     };
     answer = cells.into_iter().fold(answer, |answer, (key, value)| answer.part(Part::value(&name(&key), value)));
     for (path, rows) in found.tables {
-        answer = answer.notices(
-            (rows.is_empty() && has_matches)
-                .then(|| format!("`{path}` has no buckets: no matching document has a value for it.")),
-        );
+        answer = answer.notices((rows.is_empty() && has_matches).then(|| {
+            format!("`{path}` has no buckets: no matching document has a value for it, or its own limits leave none.")
+        }));
         answer = answer.part(Part::table(&name(&path), rows));
     }
     answer
@@ -58,14 +57,12 @@ impl Tables {
     /// Adds the sub-aggregations of all the buckets of one level to their cells, or to new tables.
     fn fill(&mut self, path: &str, level: &mut [Bucket<'_>]) {
         let mut seen = HashSet::new();
-        let inner = level
-            .iter()
-            .flat_map(|bucket| bucket.source.members())
-            .filter(|(name, value)| is_aggregation(name, value, path));
-        let names: Vec<_> = inner.filter(|(name, _)| seen.insert(name)).collect();
+        let inner = level.iter().flat_map(|bucket| bucket.aggregations());
+        let names: Vec<_> = inner.filter(|(name, _)| seen.insert(*name)).collect();
         for (name, first) in names {
-            let instances =
-                level.iter().enumerate().filter_map(|(parent, bucket)| Some((parent, member(bucket.source, name)?)));
+            let instances = level.iter().enumerate().filter_map(|(parent, bucket)| {
+                Some((parent, bucket.aggregations().find(|(other, _)| *other == name)?.1))
+            });
             let instances: Vec<_> = instances.collect();
             let path = if path.is_empty() { name.clone() } else { format_compact!("{path}>{name}") };
             if is_bucketed(first) {
@@ -124,8 +121,9 @@ impl Tables {
                     .push((name.clone(), Datum::Object(group.iter().map(Bucket::as_column).collect())));
             }
         } else {
-            let rows =
-                buckets.into_iter().map(|bucket| Datum::Object(bucket.keys.into_iter().chain(bucket.cells).collect()));
+            let rows = buckets
+                .into_iter()
+                .map(|bucket| Datum::Object(with_distinct_names(bucket.keys.into_iter().chain(bucket.cells))));
             self.tables.insert(place, (path.into(), rows.collect()));
         }
         self.remainder(path, name, instances, level);
@@ -157,13 +155,22 @@ impl Tables {
 
 impl<'a> Bucket<'a> {
     fn new(keys: Members, source: &'a Datum, parent: usize) -> Self {
-        let is_cell = |(key, value): &(&CompactString, &Datum)| *key != "key" && !is_aggregation(key, value, "bucket");
+        let is_cell = |(key, value): &(&CompactString, &Datum)| *key != "key" && !matches!(value, Datum::Object(_));
         Self {
             keys,
             source,
             cells: readable(source).filter(is_cell).map(|(key, value)| (key.clone(), value.clone())).collect(),
             parent,
         }
+    }
+
+    /// Its objects, but for a composite key. That comes before the count, and aggregations after it.
+    fn aggregations(&self) -> impl Iterator<Item = (&'a CompactString, &'a Datum)> + use<'a> {
+        let members = self.source.members();
+        let has_own_key = matches!(members, [(first, _), (_, Datum::Number(_)), ..] if first == "key");
+        let objects =
+            members.iter().skip(usize::from(has_own_key)).filter(|(_, value)| matches!(value, Datum::Object(_)));
+        objects.map(|(name, value)| (name, value))
     }
 
     fn key(&self) -> &str {
@@ -182,9 +189,16 @@ fn member<'a>(object: &'a Datum, name: &str) -> Option<&'a Datum> {
     object.members().iter().find(|(key, _)| key == name).map(|(_, value)| value)
 }
 
-/// Inside a bucket, an object under `key` or `meta` is the bucket's own.
-fn is_aggregation(name: &str, value: &Datum, parent_path: &str) -> bool {
-    matches!(value, Datum::Object(_)) && (parent_path.is_empty() || !matches!(name, "key" | "meta"))
+/// An aggregation may be named as its bucket's key or count is. The later cell then gains an underscore.
+fn with_distinct_names(cells: impl Iterator<Item = (CompactString, Datum)>) -> Members {
+    let mut row = Members::new();
+    for (mut name, value) in cells {
+        while row.iter().any(|(earlier, _)| *earlier == name) {
+            name.push('_');
+        }
+        row.push((name, value));
+    }
+    row
 }
 
 /// A single bucket has a count too, and may have a sub-aggregation named `buckets`.
@@ -200,7 +214,14 @@ fn is_worth_pivoting(buckets: &[Bucket<'_>], parents: usize) -> bool {
     let width = keys.len() * buckets.first().map_or(0, |bucket| bucket.cells.len());
     let is_plain = !keys.contains("")
         && buckets.iter().flat_map(|bucket| &bucket.cells).all(|(_, cell)| cell.members().is_empty());
-    parents > 1 && is_plain && (1..=MOST_PIVOTED_COLUMNS).contains(&width) && buckets.len() * 2 >= keys.len() * parents
+    // A date's format can give several buckets one key.
+    let is_distinct =
+        buckets.iter().map(|bucket| (bucket.parent, bucket.key())).collect::<HashSet<_>>().len() == buckets.len();
+    parents > 1
+        && is_plain
+        && is_distinct
+        && (1..=MOST_PIVOTED_COLUMNS).contains(&width)
+        && buckets.len() * 2 >= keys.len() * parents
 }
 
 fn metric(source: &Datum) -> Datum {
