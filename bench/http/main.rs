@@ -21,8 +21,8 @@ use caller::Caller;
 use cluster::{Cluster, INDEX, owner};
 use servers::Server;
 
-/// What memory may gain from the first quarter of the calls to the end.
-const MOST_GROWTH: f64 = 1.15;
+/// What memory may gain in the second half of the calls, once buffers and pools have filled.
+const MOST_GROWTH: f64 = 1.1;
 
 #[derive(Parser)]
 struct Options {
@@ -57,7 +57,7 @@ fn main() {
     let callers = credentials.iter().enumerate().map(|(number, header)| (Some(header.as_str()), owner(number)));
     let memory = load(&ours, callers.collect(), &call, calls_each);
     check_audit(&audit, options.callers, calls_each);
-    assert!(memory[3] <= memory[0] * MOST_GROWTH, "memory grew");
+    assert!(memory[3] <= memory[1] * MOST_GROWTH, "memory grew");
     drop(ours);
 
     if options.peer_calls > 0 {

@@ -15,6 +15,8 @@ use crate::{Client, api};
 
 /// After this the cluster is asked again who a header stands for. It checks every request anyway.
 const LIFETIME: Duration = Duration::from_secs(60);
+/// For a cluster that was too busy to say. Asking it at every call would make it busier.
+const DOUBTFUL_LIFETIME: Duration = Duration::from_secs(10);
 const MOST_REMEMBERED: usize = 4096;
 /// A cluster that is slow to say must not hold up what needs no cluster.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -23,6 +25,7 @@ pub struct Callers {
     /// Carries no credentials.
     client: Client,
     anonymous: Option<Arc<Caller>>,
+    /// Each caller with the time until which they are kept.
     known: Mutex<HashMap<HeaderValue, (Instant, Arc<Caller>)>>,
 }
 
@@ -63,7 +66,7 @@ impl Callers {
             }
             _ => return Err(anonymous("Send one Authorization header, not several.")),
         };
-        if let Some((_, caller)) = self.lock().get(header).filter(|(since, _)| since.elapsed() < LIFETIME) {
+        if let Some((_, caller)) = self.lock().get(header).filter(|(until, _)| Instant::now() < *until) {
             return Ok(caller.clone());
         }
         let claim = Claim::read(header).ok_or_else(|| {
@@ -90,9 +93,10 @@ impl Callers {
         };
         let caller = Arc::new(Caller::new(name, client));
         let mut known = self.lock();
-        known.retain(|_, (since, _)| since.elapsed() < LIFETIME);
-        if is_settled && known.len() < MOST_REMEMBERED {
-            known.insert(header, (Instant::now(), caller.clone()));
+        let now = Instant::now();
+        known.retain(|_, (until, _)| now < *until);
+        if known.len() < MOST_REMEMBERED {
+            known.insert(header, (now + if is_settled { LIFETIME } else { DOUBTFUL_LIFETIME }, caller.clone()));
         }
         Ok(caller)
     }

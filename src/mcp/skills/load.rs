@@ -47,7 +47,7 @@ pub fn skill(text: &str, taken: impl Fn(&str) -> Option<String>) -> Result<Skill
 
     let name = file.name.into_inner();
     Ok(Skill {
-        title: file.title.unwrap_or_else(|| name.clone()),
+        title: file.title.filter(|title| !title.trim().is_empty()).unwrap_or_else(|| name.clone()),
         name,
         description: file.description.get_ref().trim().to_owned(),
         version: file.version.into_inner(),

@@ -48,6 +48,16 @@ fn the_operators_credentials_are_never_lent() {
 }
 
 #[test]
+fn a_busy_cluster_is_not_asked_at_every_call_who_the_caller_is() {
+    let mock = Mock::start(|_| Reply::error(429, "es_rejected_execution_exception", "busy"));
+    let served = Served::start(mock.url(), &[("ES_MAX_RETRIES", "0")], &[]);
+    for _ in 0..20 {
+        assert_eq!(served.post(&[("authorization", "Bearer mine")], &list()).tools().len(), 17);
+    }
+    assert!(mock.requests().len() < 20);
+}
+
+#[test]
 fn the_cluster_decides_for_basic_api_key_and_bearer() {
     let cluster = shared_secured();
     let [mine, other] = ["mine", "other"].map(|label| fixtures::index(cluster, label, json!({}), [json!({"a": 1})]));
