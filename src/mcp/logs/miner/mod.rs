@@ -6,7 +6,7 @@
 mod template;
 mod words;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 pub use template::Template;
@@ -14,8 +14,8 @@ use words::Line;
 
 /// From this many different words in one place, the place holds a name and not wording.
 const NAMES_IN_A_PLACE: usize = 4;
-/// The first word mostly says what happened, so it takes more.
-const NAMES_IN_FIRST_PLACE: usize = 12;
+/// From this many, it holds one even where a word mostly says what happened: at the start, or as a participle.
+const NAMES_BEYOND_DOUBT: usize = 12;
 /// Messages are joined only on the evidence of this many shared words.
 const LEAST_SHARED_WORDS: usize = 2;
 /// Each round can open one more place in a message.
@@ -40,8 +40,9 @@ pub fn mine<'a>(messages: impl IntoIterator<Item = &'a str>) -> Mined<'a> {
     let lines: Vec<_> = messages.into_iter().map(Line::new).collect();
     let singles = lines.iter().enumerate().map(|(at, line)| Group { outline: line.outline(), members: vec![at] });
     let mut groups = join_equals(singles);
+    let mut known_names = HashSet::new();
     for _ in 0..MOST_ROUNDS {
-        if !open_named_places(&mut groups) {
+        if !open_named_places(&mut groups, &mut known_names) {
             break;
         }
         groups = join_equals(groups);
@@ -78,7 +79,8 @@ struct Place {
 }
 
 /// Turns each word that behaves like a name into a value, and says whether there was one.
-fn open_named_places(groups: &mut [Group<'_>]) -> bool {
+/// `known_names` holds each name with the two words before it, after which it is a name in any message.
+fn open_named_places<'a>(groups: &mut [Group<'a>], known_names: &mut HashSet<[&'a str; 3]>) -> bool {
     let mut places: HashMap<u64, Place> = HashMap::new();
     for group in groups.iter() {
         for (word, key) in group.outline.iter().zip(surroundings(&group.outline)) {
@@ -93,11 +95,16 @@ fn open_named_places(groups: &mut [Group<'_>]) -> bool {
         let mut spare = outline.iter().flatten().count().saturating_sub(LEAST_SHARED_WORDS);
         for (at, key) in surroundings(outline).into_iter().enumerate() {
             let Place { names, has_value } = places[&key];
-            let enough = if Some(at) == first { NAMES_IN_FIRST_PLACE } else { NAMES_IN_A_PLACE };
-            if spare > 0 && outline[at].is_some_and(words::may_be_name) && (has_value || names >= enough) {
+            let Some(word) = outline[at].filter(|_| spare > 0) else { continue };
+            let phrase = if let [.., Some(far), Some(near)] = outline[..at] { Some([far, near, word]) } else { None };
+            let is_likely = has_value || (names >= NAMES_IN_A_PLACE && Some(at) != first);
+            let is_known = phrase.is_some_and(|phrase| known_names.contains(&phrase));
+            if names >= NAMES_BEYOND_DOUBT || (is_likely && words::may_be_name(word)) || is_known {
+                known_names.extend(phrase.filter(|_| names >= NAMES_IN_A_PLACE));
                 (outline[at], spare, has_opened) = (None, spare - 1, true);
             }
         }
+        outline.dedup_by(|a, b| a.is_none() && b.is_none());
     }
     has_opened
 }
@@ -130,6 +137,7 @@ mod tests {
     fn values_of_any_length_leave_one_pattern() {
         let messages = ["sent 12 bytes to a.example.org at Fri Jun 17", "sent 9 KB (9216) to 10.0.0.1 at Sat Jul 2"];
         assert_eq!(patterns(&messages), ["sent <*> to <*> at <*> <*> <*>"]);
+        assert_eq!(patterns(&["lease of 5c:bc:03 ends", "lease of 5c:11:de ends"]), ["lease of <*> ends"]);
         assert_eq!(patterns(&["took 12 ms (id=7)", "took 140 ms (id=81)"]), ["took <*> ms (id=<*>)"]);
     }
 
@@ -137,6 +145,8 @@ mod tests {
     fn names_are_joined_and_verbs_are_not() {
         let logins = ["ann", "bo", "cy", "di"].map(|name| format!("login of {name} failed"));
         assert_eq!(patterns(&logins.each_ref().map(String::as_str)), ["login of <*> failed"]);
+        let both = logins.iter().map(String::as_str).chain(["login of bo ended well", "login of cy ended well"]);
+        assert_eq!(patterns(&Vec::from_iter(both)), ["login of <*> failed", "login of <*> ended well"]);
         let states = ["started", "stopped", "paused", "resumed"].map(|verb| format!("the machine {verb}"));
         assert_eq!(patterns(&states.each_ref().map(String::as_str)), states);
     }

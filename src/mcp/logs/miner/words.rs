@@ -31,7 +31,7 @@ impl<'a> Line<'a> {
         for span in spans(text) {
             let (word, follows_value) = (&text[span.clone()], places.last() == Some(&None));
             let is_unit = follows_value && UNITS.iter().any(|unit| unit.eq_ignore_ascii_case(word));
-            if !is_unit && !is_value(word) {
+            if !is_unit && !is_value(word) && !is_part_of_address(text, &span) {
                 places.push(Some(span));
             } else if !follows_value {
                 places.push(None);
@@ -46,7 +46,8 @@ impl<'a> Line<'a> {
 
     /// The line in pieces: the words that the outline keeps, and what lies around them.
     pub fn cut_at(&self, outline: &Outline<'_>) -> Vec<&'a str> {
-        let kept = self.places.iter().zip(outline).filter_map(|(place, word)| word.and(place.clone()));
+        let mut words = self.places.iter().flatten();
+        let kept = outline.iter().flatten().filter_map(|word| words.find(|span| self.text[(*span).clone()] == **word));
         let (mut pieces, mut end) = (Vec::new(), 0);
         for span in kept {
             pieces.extend([&self.text[end..span.start], &self.text[span.clone()]]);
@@ -95,7 +96,15 @@ fn is_value(word: &str) -> bool {
         || CALENDAR_WORDS.contains(&word)
 }
 
-/// A participle or an exception says what happened, so it is kept however many others share its place.
+/// A group of a MAC or IPv6 address may happen to have no digit.
+fn is_part_of_address(text: &str, span: &Range<usize>) -> bool {
+    let is_hex = |c: char| c.is_ascii_hexdigit();
+    let follows = text[..span.start].strip_suffix(':').is_some_and(|before| before.ends_with(is_hex));
+    let leads = text[span.end..].strip_prefix(':').is_some_and(|after| after.starts_with(is_hex));
+    matches!(span.len(), 2 | 4) && text[span.clone()].chars().all(is_hex) && (follows || leads)
+}
+
+/// A participle or an exception says what happened, so a few others in its place make it no name.
 pub fn may_be_name(word: &str) -> bool {
     let ends_with = |ending: &&str| {
         let tail = word.len().checked_sub(ending.len()).and_then(|at| word.get(at..));

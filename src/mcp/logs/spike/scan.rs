@@ -6,6 +6,7 @@ use std::ops::Range;
 pub const LEAST_RISE: f64 = 1.5;
 /// The log-likelihood ratio that chance reaches in well under one series in a thousand.
 pub const LEAST_EVIDENCE: f64 = 15.0;
+const LEAST_EDGE_EVIDENCE: f64 = 3.5;
 const LEAST_EVENTS: f64 = 10.0;
 const SHORTEST_FLANK: usize = 60;
 /// Enough for a week of nightly jobs not to hide a smaller incident.
@@ -105,14 +106,17 @@ impl Series {
         chosen
     }
 
-    /// Whether the count jumps at either end, as it does not with the rhythm of a day.
-    pub fn has_sharp_edge(&self, buckets: &Range<usize>) -> bool {
-        let step = (buckets.len() / 12).max(1);
+    /// Whether the count doubles from the `step` buckets outside an end to those inside, as it does not with
+    /// the rhythm of a day.
+    pub fn has_sharp_edge(&self, buckets: &Range<usize>, step: usize) -> bool {
+        let step = step.clamp(1, buckets.len());
         let (Range { start, end }, outer) = (buckets.clone(), self.widened(buckets, step));
         let sides = [(start..start + step, outer.start..start), (end - step..end, end..outer.end)];
         sides.iter().any(|(inside, outside)| {
-            let evidence = evidence(self.measure(inside), self.measure(outside));
-            !outside.is_empty() && self.rate(inside) >= 2.0 * self.rate(outside) && evidence >= LEAST_EVIDENCE / 2.0
+            // Twice the rate outside is what must be beaten, since the edges were placed where chance helped them.
+            let (count, length) = self.measure(outside);
+            let evidence = evidence(self.measure(inside), (count, length / 2.0));
+            !outside.is_empty() && evidence >= LEAST_EDGE_EVIDENCE * self.burstiness(inside)
         })
     }
 
@@ -156,21 +160,27 @@ impl Series {
         best
     }
 
-    /// How many times more the counts vary, at this scale, than independent events would. Real logs come in clumps.
+    /// How many times more the counts around a stretch vary than independent events would. Real logs come in clumps.
     fn burstiness(&self, buckets: &Range<usize>) -> f64 {
-        // What a chi-squared value with one degree of freedom stays under nine times in ten.
-        const NINTH_DECILE: f64 = 2.706;
-        let width = buckets.len().min(self.len() / 48).max(1);
+        let own_scale = buckets.len().min(self.len() / 48).max(1);
+        [1, own_scale].map(|width| self.dispersion(width, buckets)).into_iter().fold(1.0, f64::max)
+    }
+
+    /// Measured by the jumps between neighbouring blocks, less the largest tenth, which may be other incidents.
+    fn dispersion(&self, width: usize, apart_from: &Range<usize>) -> f64 {
+        // The mean of the lowest nine tenths of a chi-squared variable with one degree of freedom.
+        const TRIMMED_MEAN: f64 = 0.623;
         let pairs = (0..self.len() / width / 2).map(|pair| 2 * pair * width..2 * (pair + 1) * width);
-        let mut jumps: Vec<_> = (pairs.filter(|pair| !overlap(pair, buckets) && self.count(pair) > 0))
+        let mut jumps: Vec<_> = (pairs.filter(|pair| !overlap(pair, apart_from) && self.count(pair) > 0))
             .map(|pair| {
                 let (both, first) = (self.count(&pair) as f64, self.count(&(pair.start..pair.start + width)) as f64);
                 (2.0 * first - both).powi(2) / both
             })
             .collect();
         jumps.sort_by(f64::total_cmp);
+        jumps.truncate(jumps.len() * 9 / 10);
         // A few bursts in a quiet series are incidents, not its nature.
-        if jumps.len() < 20 { 1.0 } else { (jumps[(jumps.len() - 1) * 9 / 10] / NINTH_DECILE).max(1.0) }
+        if jumps.len() < 18 { 1.0 } else { jumps.iter().sum::<f64>() / jumps.len() as f64 / TRIMMED_MEAN }
     }
 }
 
@@ -207,6 +217,18 @@ mod tests {
         for seed in 0..24 {
             let (rate, clump) = [(0.05, 1), (1.0, 1), (40.0, 1), (2.0, 20)][seed as usize % 4];
             assert!(day(seed, rate, clump, |_| 0.0).candidates(&(0..1440)).is_empty(), "seed {seed}");
+        }
+    }
+
+    #[test]
+    fn a_busy_morning_has_no_sharp_edge_and_a_long_outage_has() {
+        for seed in 0..8 {
+            let morning =
+                day(seed, 0.3, 1 + seed % 2 * 5, |minute| 2.0 * (-(minute as f64 / 60.0 - 10.5).powi(2) / 8.0).exp());
+            let rises = morning.candidates(&(0..1440));
+            assert!(!rises.is_empty() && rises.iter().all(|rise| !morning.has_sharp_edge(&rise.buckets, 30)), "{seed}");
+            let outage = day(seed, 2.0, 1, |minute| if (400..900).contains(&minute) { 6.0 } else { 0.0 });
+            assert!(outage.has_sharp_edge(&outage.candidates(&(0..1440))[0].buckets, 30));
         }
     }
 

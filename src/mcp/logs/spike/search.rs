@@ -16,6 +16,8 @@ const MOST_BUCKETS: usize = 2900;
 const LEAST_LEAD: Millis = 6 * HOUR;
 /// A rise that lasts this long may be just the busy part of a day.
 const PART_OF_A_DAY: Millis = 2 * HOUR;
+/// Within this time the rhythm of a day changes little.
+const EDGE: Millis = HOUR / 2;
 const MOST_OTHER_DAYS: usize = 7;
 const MOST_SPIKES: usize = 4;
 
@@ -35,6 +37,8 @@ pub struct Spikes {
     pub unusual: Vec<Candidate>,
     /// The clearest rise that other days have too.
     pub daily: Option<Candidate>,
+    /// The clearest rise that looks like the busy part of a day, where no other day can confirm that.
+    pub gradual: Option<Candidate>,
     /// There was no other day to compare the clearest spike with.
     pub lacks_history: bool,
 }
@@ -85,15 +89,17 @@ impl Course {
                     let rise = |series: &Series| series.rate(&own.buckets) / series.rate(&own.flank).max(0.01);
                     let follows_traffic =
                         traffic.as_ref().is_some_and(|all| rise(&self.series) < LEAST_RISE * rise(all));
-                    self.series.has_sharp_edge(&own.buckets) && !follows_traffic
+                    self.series.has_sharp_edge(&own.buckets, (EDGE / self.interval.length) as usize) && !follows_traffic
                 }
                 None => true,
             };
             if is_unusual {
                 without_history.extend(usual.is_none().then(|| own.buckets.clone()));
                 spikes.unusual.push(own);
-            } else if usual.is_some() && spikes.daily.is_none() {
-                spikes.daily = Some(own);
+            } else if usual.is_some() {
+                spikes.daily.get_or_insert(own);
+            } else {
+                spikes.gradual.get_or_insert(own);
             }
         }
         spikes.unusual = self.series.distinct(spikes.unusual, MOST_SPIKES);
