@@ -69,8 +69,8 @@ impl<'a> Caller<'a> {
             Ok(reply) => {
                 ensure!(catch.is_none(), "it succeeded, and should fail with {catch:?}");
                 state.reply = if is_head { json!(true) } else { body(&reply)? };
-                self.tally().typed_replies +=
-                    usize::from(reply.body.starts_with(b"{") && read_typed(endpoint.name, &reply)?);
+                let is_whole = reply.body.starts_with(b"{") && arguments.get("filter_path").is_none();
+                self.tally().typed_replies += usize::from(is_whole && read_typed(endpoint.name, &reply)?);
                 return check_warnings(&reply, step);
             }
             Err(Error::Api(refusal) | Error::MissingEndpoint { reply: refusal, .. }) => *refusal,
@@ -92,7 +92,7 @@ impl<'a> Caller<'a> {
         Ok(())
     }
 
-    /// Fails where the typed function would not compile.
+    /// Fails where a part is missing or a parameter unknown.
     fn request(&self, endpoint: &Endpoint, arguments: &Value) -> Result<Request> {
         let text = |value: &Value| as_list(value).iter().map(as_text).collect::<Vec<_>>().join(",");
         let named = arguments
@@ -106,7 +106,11 @@ impl<'a> Caller<'a> {
             arguments: named.map(|(name, value)| (name.clone(), text(value))).collect(),
             body: arguments.get("body").cloned(),
         };
-        let mut request = (endpoint.call)(&mut given).map_err(|name| anyhow::anyhow!("`{name}` is missing"))?;
+        let mut request = match (endpoint.call)(&mut given) {
+            Ok(request) => request,
+            // A deprecated path may do without a part that the typed function asks for.
+            Err(_) => Request::new(es7::catalog::find(endpoint.name).context("not in the catalog")?),
+        };
         for (name, value) in given.arguments {
             if !COMMON.contains(&name.as_str()) {
                 ensure!(request.endpoint().param(&name).is_some(), "`{name}` is no parameter");

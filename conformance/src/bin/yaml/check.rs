@@ -75,7 +75,11 @@ impl State {
                     !found.is_null()
                 }
                 "match" => match expected.as_str().and_then(as_pattern) {
-                    Some(pattern) => regex::Regex::new(&format!("(?x){pattern}"))?.is_match(&as_text(&found)),
+                    Some(pattern) => {
+                        // Java's `$` also matches before a final line break.
+                        let (pattern, text) = (regex::Regex::new(&format!("(?x){pattern}"))?, as_text(&found));
+                        pattern.is_match(&text) || text.strip_suffix('\n').is_some_and(|text| pattern.is_match(text))
+                    }
                     None => is_same(&found, &expected),
                 },
                 "contains" => as_list(&found).iter().any(|item| match expected.as_object() {

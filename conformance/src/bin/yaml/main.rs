@@ -1,6 +1,6 @@
 //! Runs Elastic's YAML REST tests of 7.10.2 through the typed functions, on a node of that version.
 //!
-//! `cargo run -p conformance -- [PART_OF_A_FILE_NAME]`
+//! `cargo run -p conformance -- [PART_OF_A_FILE_NAME]…`
 
 mod call;
 mod check;
@@ -36,7 +36,7 @@ pub struct Tally {
 const UNEXPLAINED: &str = "failed: UNEXPLAINED";
 
 fn main() -> Result<()> {
-    let files = files(&std::env::args().nth(1).unwrap_or_default())?;
+    let files = files(&Vec::from_iter(std::env::args().skip(1)))?;
     ensure!(!files.is_empty(), "no file has that in its name");
     let (nodes, files, tally) = (NODES.min(files.len().div_ceil(25)), Mutex::new(files), Mutex::default());
     std::thread::scope(|scope| {
@@ -54,15 +54,16 @@ fn main() -> Result<()> {
 }
 
 /// The names and texts of the test files, the longest last.
-fn files(filter: &str) -> Result<Vec<(String, String)>> {
+fn files(filters: &[String]) -> Result<Vec<(String, String)>> {
     let mut jar =
         zip::ZipArchive::new(File::open(testbed::maven_artifact("org.elasticsearch:rest-api-spec:7.10.2")?)?)?;
+    let is_wanted = |name: &str| filters.is_empty() || filters.iter().any(|filter| name.contains(filter));
     let mut files = Vec::new();
     for position in 0..jar.len() {
         let entry = jar.by_index(position)?;
         let path = entry.enclosed_name().context("a name in the jar is no path")?.display().to_string();
         if let Some(name) =
-            path.strip_prefix("rest-api-spec/test/").filter(|name| name.ends_with(".yml") && name.contains(filter))
+            path.strip_prefix("rest-api-spec/test/").filter(|name| name.ends_with(".yml") && is_wanted(name))
         {
             files.push((name.to_owned(), read_to_string(entry)?));
         }

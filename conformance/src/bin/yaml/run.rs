@@ -54,7 +54,7 @@ impl<'a> Runner<'a> {
 
     fn reason_to_skip(&self, skip: &Value) -> Option<String> {
         match as_list(&skip["features"]).iter().map(as_text).find(|feature| !FEATURES.contains(&feature.as_str())) {
-            Some(feature) if feature == "no_xpack" => return Some("it wants a node without X-Pack".to_owned()),
+            Some(feature) if feature.contains("no_xpack") => return Some("it wants a node without X-Pack".to_owned()),
             Some(feature) => return Some(format!("the runner lacks the feature {feature}")),
             None => {}
         }
