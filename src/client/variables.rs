@@ -72,6 +72,11 @@ impl Variables {
         Ok(Some(Variable { name: name.to_owned(), value: value.to_owned() }))
     }
 
+    /// The name of every variable that is present.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.environment.keys().chain(self.file.keys()).filter_map(|name| name.to_str())
+    }
+
     /// Reads a whole number of at least `least`.
     pub fn number<T: FromStr + PartialOrd + std::fmt::Display>(&self, name: &str, least: T) -> Result<Option<T>> {
         let Some(variable) = self.get(name)? else { return Ok(None) };

@@ -133,6 +133,9 @@ impl Signature {
             }
             None => {
                 let hint = names::did_you_mean(given, self.arguments.iter().map(|argument| argument.name.as_str()));
+                let holder =
+                    self.arguments.iter().find(|argument| argument.kind == Type::Object).filter(|_| hint.is_empty());
+                let hint = holder.map_or(hint, |holder| format!(" Does it belong inside `{}`?", holder.name));
                 refuse!("unknown argument `{}`.{hint} The arguments are: {self}.", names::short(given))
             }
         }

@@ -159,6 +159,8 @@ fn trial(entry: &Entry) -> Option<Object> {
         "sql.query" => Some(Object::from_iter([("query".to_owned(), Value::from("SELECT 1"))])),
         // With a default index these would search all of it.
         "search" => None,
+        // It has no required argument, since either of two will do.
+        _ if tool.name == "call_api" => None,
         _ => (entry.effect == crate::client::Effect::Read && entry.signature.read(Object::new()).is_ok())
             .then(Object::new),
     }

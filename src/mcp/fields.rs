@@ -102,6 +102,11 @@ impl Fields {
         parents(name).find(|parent| self.get(parent).is_some_and(|field| field.is(kind)))
     }
 
+    /// The nested field that a name is, or lies in.
+    pub fn nested_path<'a>(&self, name: &'a str) -> Option<&'a str> {
+        self.get(name).filter(|field| field.is("nested")).map(|_| name).or_else(|| self.parent_of_type(name, "nested"))
+    }
+
     /// The sub-field that holds a text field's exact values.
     pub fn keyword_of(&self, name: &str) -> Option<&str> {
         let is_child = |child: &str| child.strip_prefix(name).is_some_and(|rest| rest.starts_with('.'));

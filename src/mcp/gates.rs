@@ -17,6 +17,15 @@ pub struct Gates {
 
 impl Gates {
     pub fn read(variables: &Variables, library: &Library) -> Result<Self> {
+        // Ignoring a misspelling of this one would leave writes on.
+        let is_misspelt = |name: &&str| {
+            name.len() > 9
+                && name.starts_with(['E', 'e'])
+                && (1..=2).contains(&strsim::damerau_levenshtein(name, "ES_READ_ONLY"))
+        };
+        if let Some(name) = variables.names().find(is_misspelt) {
+            return Err(crate::Error::config(name, "no such variable; did you mean ES_READ_ONLY?"));
+        }
         // A switch that can't be read stays off, which is safe. For ES_READ_ONLY it would not be.
         let is_on = |switch: &&str| {
             variables

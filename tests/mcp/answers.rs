@@ -90,6 +90,8 @@ fn arguments_are_never_guessed() {
     let mut session = Session::start(mock.url(), &[]);
     for (tool, arguments, message) in [
         ("search", json!({"indx": "a"}), "unknown argument `indx`. Did you mean `index`?"),
+        ("search", json!({"index": "a", "size": 1}), "Does it belong inside `queryBody`?"),
+        ("count", json!({"index": "a", "query": {"match": {}, "range": {}}}), "Join several"),
         ("search", json!({}), "`index` is required"),
         ("search", json!({"index": " "}), "`index` is empty"),
         ("search", json!({"index": "a", "queryBody": "{oops"}), "`queryBody` is text that is no valid JSON"),

@@ -65,6 +65,7 @@ fn a_bad_value_stops_the_start_and_names_its_variable() {
         ("ES_MAX_RETRIES", "-1"),
         ("ES_MAX_RESULT_BYTES", "1.5"),
         ("ES_READ_ONLY", "maybe"),
+        ("ES_READONLY", "true"),
         ("ES_OUTPUT", "xml"),
         ("ES_DISABLE_TOOLS", "serch"),
         ("ES_LOG_LEVEL", "loud"),
@@ -89,4 +90,49 @@ fn a_shell_lists_and_calls_tools() {
     );
     assert!(matches!(call("{}"), (1, output, message) if output.is_empty() && message.contains("`index` is required")));
     assert!(matches!(call("{"), (2, _, message) if message.contains("no JSON object")));
+}
+
+/// The variable names in a text, each between two of the given characters.
+fn variables_in(text: &str, quote: char) -> impl Iterator<Item = String> {
+    let is_name = |word: &&str| {
+        (word.starts_with("ES_") || word.starts_with("OPENSEARCH_"))
+            && !word.ends_with('_')
+            && word.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_')
+    };
+    text.split(quote).filter(is_name).map(str::to_owned)
+}
+
+fn texts_under(folder: &std::path::Path) -> Vec<(std::path::PathBuf, String)> {
+    let paths = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    paths
+        .flat_map(|path| {
+            if path.is_dir() {
+                texts_under(&path)
+            } else {
+                vec![(path.clone(), std::fs::read_to_string(path).unwrap())]
+            }
+        })
+        .collect()
+}
+
+#[test]
+fn every_variable_is_documented_once_and_known_to_install() {
+    let (install, code): (Vec<_>, Vec<_>) = ["src", "generated"]
+        .iter()
+        .flat_map(|folder| texts_under(folder.as_ref()))
+        .partition(|(path, _)| path.ends_with("install/variables.rs"));
+    let read: std::collections::BTreeSet<_> = code.iter().flat_map(|(_, text)| variables_in(text, '"')).collect();
+
+    let docs = texts_under("docs".as_ref())
+        .into_iter()
+        .filter(|(path, _)| !path.ends_with("testing.md"))
+        .map(|(_, text)| text)
+        .collect::<String>();
+    let first_cells = docs.lines().filter_map(|line| line.strip_prefix("| `")?.split(" |").next());
+    let mut documented: Vec<_> = first_cells.flat_map(|cell| variables_in(cell, '`')).collect();
+    documented.sort();
+    assert_eq!(documented, Vec::from_iter(read.clone()), "each needs one row in a table of the docs");
+
+    let carried = variables_in(&install[0].1, '"').chain(["ES_URL".to_owned()]).collect();
+    assert_eq!(read, carried);
 }

@@ -80,6 +80,12 @@ fn an_exclusion_that_would_spare_nothing_is_refused() {
         ] {
             assert_has(&session.error("delete_by_query", all_but(term)), &["would spare no document", cause]);
         }
+        for (clause, cause) in
+            [(json!({"exists": {"field": "items"}}), "nested"), (json!({"terms": {"state": ["keep", "Keep"]}}), "case")]
+        {
+            let arguments = json!({"index": index, "query": {"bool": {"must_not": clause}}});
+            assert_has(&session.error("delete_by_query", arguments), &["would spare no document", cause]);
+        }
         assert_has(&session.ok("delete_by_query", all_but(json!({"state": "keep"}))), &["matching: 0"]);
         assert_eq!(fixtures::count(target, &index), 1);
     }

@@ -8,7 +8,7 @@ use crate::session::{assert_has, run};
 #[test]
 fn each_node_is_checked_by_itself() {
     let (target, silent) = (shared(Server::Es7_17), Mock::start(|_| Reply::hang_up()));
-    let (code, report, _) = run(&[("ES_HOST", target.url())], &["doctor"]);
+    let (code, report, _) = run(&[("ES_HOST", target.url()), crate::session::ADMIN], &["doctor"]);
     assert_eq!(code, 0, "{report}");
     assert_has(
         &report,

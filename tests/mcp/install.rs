@@ -82,6 +82,8 @@ fn all_else_in_the_file_is_kept_and_so_is_a_backup() {
         assert!(install(home.path(), CLUSTER, &[host, "--write"]).0);
         assert_eq!(fs::read_to_string(&real).unwrap(), after);
 
+        assert_has(&install(home.path(), &CLUSTER[..1], &[host, "--write"]).1, &["also had ES_API_KEY"]);
+
         fs::write(&real, "[broken").unwrap();
         let (succeeded, message) = install(home.path(), CLUSTER, &[host, "--write"]);
         assert!(!succeeded && message.contains("left as it is"), "{message}");

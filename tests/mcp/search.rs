@@ -267,6 +267,13 @@ fn a_field_whose_type_differs_is_reported_first() {
                 "{answer}"
             );
         }
+        let by_status = json!({"size": 0, "aggs": {"top": {"terms": {"field": "status"}}}});
+        assert!(
+            session
+                .error("search", json!({"index": pattern, "queryBody": by_status}))
+                .starts_with("Error: `status` has different types")
+        );
+        assert_has(&session.error("get_document", json!({"index": pattern, "id": "1"})), &["takes one exact name"]);
         let failed = session.ok("search", json!({"index": pattern, "query": {"term": {"status": "OK"}}}));
         assert_has(&failed, &["! Partial: 3 of 4 shards failed", &format!("(in {base}-{{2..4}})")]);
     }

@@ -74,6 +74,13 @@ fn bulk_creates_only_and_reports_each_document() {
         let too_long =
             json!({"index": index, "documents": r#"[{"a": 6.02e23}, {"b": [123456789012345678901234567890]}]"#});
         assert_has(&session.error("bulk", too_long), &["document 2", "beyond 64 bits"]);
+        for raw in [json!([{"index": {"_id": "9"}}, {"n": 9}]), json!([{"_id": "9"}])] {
+            assert_has(&session.error("bulk", json!({"index": index, "documents": raw})), &["`idField`"]);
+        }
+        assert_has(
+            &session.ok("bulk", json!({"index": target.name("typo"), "documents": [{"n": 1}]})),
+            &["did not exist, and was created"],
+        );
         let unusable = json!({"index": index, "idField": "key", "documents": [{"key": "fine"}, {"key": {}}]});
         assert_has(&session.error("bulk", unusable), &["document 2", "Nothing was changed"]);
 
@@ -131,6 +138,7 @@ fn a_reindex_script_may_touch_the_source_alone() {
     }
     assert!(!fixtures::exists(target, &dest));
     let started = session.ok("reindex", with_script("ctx._source.n *= params.by"));
+    assert_has(&started, &["does not get the source's mappings"]);
     assert_eq!(fact(&session.finish_task(&started), "state"), "done");
     assert_eq!(target.get(&format!("/{dest}/_doc/1"))["_source"], json!({"n": 6}));
 }

@@ -49,6 +49,8 @@ fn each_cause_of_an_empty_answer_is_named() {
                 json!({"term": {"category": "spaceships"}}),
                 r#"No document matches {"term":{"category":"spaceships"}} even by itself"#,
             ),
+            (&products, json!({"term": {"category.keyword": "kitchen"}}), "Did you mean `category`?"),
+            (&products, json!({"exists": {"field": "reviews"}}), "wrap it in a nested query"),
             (&products, both, "no document meets them all"),
         ];
         let mut session = Session::start(target.url(), &[]);

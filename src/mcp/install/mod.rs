@@ -38,7 +38,17 @@ pub fn run(options: &Options, variables: &Variables, env_file: Option<&Path>) ->
     let entry = entry(options, &settings, env_file)?;
 
     if write {
-        let backup = replace(&path, |old| merge::entry_into(host, old, &name, &entry), !project)?;
+        let mut dropped = Vec::new();
+        let merge = |old: &str| {
+            merge::entry_into(host, old, &name, &entry).inspect(|new| dropped = variables::dropped(old, new))
+        };
+        let backup = replace(&path, merge, !project)?;
+        if !dropped.is_empty() {
+            eprintln!(
+                "The entry that this replaces also had {}. Set them and run this again to keep them.",
+                dropped.join(", ")
+            );
+        }
         eprintln!("Wrote `{name}` to {}. Restart the assistant to use it.", path.display());
         backup.iter().for_each(|backup| eprintln!("The earlier file is {}.", backup.display()));
     } else {

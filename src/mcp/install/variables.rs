@@ -72,6 +72,15 @@ pub fn present(variables: &Variables) -> Result<Vec<Setting>> {
     Ok(settings)
 }
 
+/// The variables that a file names less often after a change than before it.
+pub fn dropped(before: &str, after: &str) -> Vec<&'static str> {
+    [URLS, SECRETS, PATHS, PLAIN]
+        .concat()
+        .into_iter()
+        .filter(|name| after.matches(name).count() < before.matches(name).count())
+        .collect()
+}
+
 /// An entry that names no file, such as `builtin`, stays as it is.
 fn absolute(list: &str) -> String {
     let entries = list.split(',').map(|entry| match std::path::absolute(Path::new(entry.trim())) {

@@ -10,6 +10,7 @@ const WRAPPERS: [&str; 8] =
     ["bool", "constant_score", "dis_max", "function_score", "script_score", "boosting", "has_child", "has_parent"];
 const INNER_QUERIES: [&str; 5] = ["must", "filter", "queries", "query", "positive"];
 
+#[derive(Clone)]
 pub struct Clause {
     /// A name or a pattern. `*` stands for the default fields too.
     pub field: String,
@@ -43,6 +44,24 @@ struct Around<'a> {
     nested: Option<&'a str>,
     negated: bool,
     optional: bool,
+}
+
+impl Clause {
+    /// A short `terms` list as one clause for each of its words, or else the clause itself.
+    pub fn alternatives(&self) -> Vec<Self> {
+        const LONGEST_TYPED_LIST: usize = 50;
+        match self.query["terms"][&self.field].as_array().filter(|values| values.len() <= LONGEST_TYPED_LIST) {
+            Some(values) => {
+                let one = |value: &Value| Self {
+                    value: value.as_str().map(str::to_owned),
+                    query: json!({"term": {&self.field: value}}),
+                    ..self.clone()
+                };
+                values.iter().map(one).collect()
+            }
+            None => vec![self.clone()],
+        }
+    }
 }
 
 pub fn of_body(body: &Object) -> Vec<Clause> {

@@ -7,6 +7,7 @@ mod zero;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use futures_util::future::join_all;
 use serde_json::{Value, json};
 
 pub use clauses::{Clause, Kind, has_condition};
@@ -78,6 +79,15 @@ impl<'a> Inspection<'a> {
         [conflicts, partial, unusable, zero].concat()
     }
 
+    /// Puts a field's differing types before the cluster's own error, which does not name them.
+    pub async fn explain(&self, failure: Failure) -> Failure {
+        let fields = if matches!(failure.status(), Some(400 | 500)) { self.fields().await } else { None };
+        match fields.map(|fields| self.conflicts(&fields)).filter(|conflicts| !conflicts.is_empty()) {
+            Some(conflicts) => Failure::new(format!("{} The cluster said: {failure}", conflicts.join(" "))),
+            None => failure,
+        }
+    }
+
     fn conflicts(&self, fields: &Fields) -> Vec<String> {
         let named =
             self.clauses.iter().filter(|clause| clause.field != "*").flat_map(|clause| fields.matching(&clause.field));
@@ -107,12 +117,15 @@ impl<'a> Inspection<'a> {
             } else if let Some(notice) = self.needs_nested(clause, &fields).await {
                 slips.push(notice);
             } else if !clause.query.is_null() {
-                match zero::probe(self, &fields, clause).await {
-                    Verdict::Slip(slip) => slips.push(slip),
-                    Verdict::Unknown => {
-                        refuse!("what `{}` excludes could not be checked. Nothing was changed.", clause.field)
+                let alternatives = clause.alternatives();
+                for verdict in join_all(alternatives.iter().map(|one| zero::probe(self, &fields, one))).await {
+                    match verdict {
+                        Verdict::Slip(slip) => slips.push(slip),
+                        Verdict::Unknown => {
+                            refuse!("what `{}` excludes could not be checked. Nothing was changed.", clause.field)
+                        }
+                        Verdict::Matches | Verdict::Empty(_) => {}
                     }
-                    Verdict::Matches | Verdict::Empty(_) => {}
                 }
             }
         }
@@ -169,7 +182,7 @@ impl<'a> Inspection<'a> {
 
     async fn needs_nested(&self, clause: &Clause, fields: &Fields) -> Option<String> {
         let parent = fields
-            .parent_of_type(&clause.field, "nested")
+            .nested_path(&clause.field)
             .filter(|_| clause.nested.is_none() && fields.get(&clause.field).is_some())?;
         // A mapping can copy nested values to the root, and then no wrapper is needed.
         if zero::matches(self, &json!({"exists": {"field": clause.field}})).await == Some(true) {
@@ -190,7 +203,13 @@ fn lacks(fields: &Fields, name: &str) -> bool {
 }
 
 fn does_not_exist(name: &str, all: &Fields) -> String {
-    match names::nearest(name, all.leaves().map(|(name, _)| name.as_str())) {
+    // Models add `.keyword` to fields that are keywords already.
+    let parent = name
+        .rsplit_once('.')
+        .map(|(parent, _)| parent)
+        .filter(|parent| all.get(parent).is_some_and(|field| !field.is_parent()));
+    let exact = parent.map(|parent| all.keyword_of(parent).unwrap_or(parent));
+    match exact.or_else(|| names::nearest(name, all.leaves().map(|(name, _)| name.as_str()))) {
         Some(nearest) => format!("The field `{}` does not exist. Did you mean `{nearest}`?", names::short(name)),
         None => format!("The field `{}` does not exist; field_caps lists those that do.", names::short(name)),
     }
@@ -252,6 +271,9 @@ pub fn as_body(mut given: Object) -> Object {
 /// A body with nothing but a query, for the calls that would ignore anything else.
 pub fn only_query(given: Option<Object>) -> Result<Object, Failure> {
     let mut body = as_body(given.unwrap_or_default());
+    if body.keys().filter(|key| !BODY_KEYS.contains(&key.as_str())).count() > 1 {
+        refuse!("`query` takes one clause. Join several with {{\"bool\":{{\"must\":[{{…}},{{…}}]}}}}.");
+    }
     if let Some(key) = body.keys().find(|key| *key != "query") {
         refuse!(
             "`query` takes one query clause, such as {{\"term\":{{\"level\":\"error\"}}}}, and no `{}`.",

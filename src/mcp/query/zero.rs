@@ -28,8 +28,14 @@ pub async fn no_index(context: &Context<'_>, index: &str) -> String {
         .iter()
         .map(|series| series.name.split_once('{').map_or(series.name.clone(), |(prefix, _)| format!("{prefix}*")))
         .collect();
+    let matching: Vec<_> = visible().filter(|name| names::matches(index, name)).collect();
+    if !matching.is_empty() {
+        let (index, matching) = (names::short(index), fold::names(matching));
+        return format!(
+            "`{index}` stands for {matching}. Either this call takes one exact name, or they are closed or forbidden."
+        );
+    }
     let hint = match names::nearest(index, patterns.iter().map(String::as_str).chain(visible())) {
-        Some(nearest) if names::matches(index, nearest) => format!(" `{nearest}` may be closed."),
         Some(nearest) => format!(" Did you mean `{nearest}`?"),
         None if rows.is_empty() => String::new(),
         None => " list_indices shows the names.".to_owned(),
@@ -86,7 +92,7 @@ pub async fn explain(inspection: &Inspection<'_>, fields: &Fields, is_explained:
 
 fn can_match(clause: &Clause, fields: &Fields) -> bool {
     let exists = clause.field == "*" || fields.matching(&clause.field).next().is_some();
-    exists && (clause.nested.is_some() || fields.parent_of_type(&clause.field, "nested").is_none())
+    exists && (clause.nested.is_some() || fields.nested_path(&clause.field).is_none())
 }
 
 pub async fn probe(inspection: &Inspection<'_>, fields: &Fields, clause: &Clause) -> Verdict {

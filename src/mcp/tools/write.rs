@@ -66,6 +66,18 @@ pub async fn bulk(context: &Context<'_>, input: BulkInput) -> Outcome {
     let (mut lines, mut generated) = (Vec::new(), Vec::new());
     let total = input.documents.len();
     for (position, mut document) in input.documents.into_iter().enumerate() {
+        if is_action_line(&document) {
+            refuse!(
+                "document {} is a bulk action line. Send the documents alone, and name their ids with `idField`.",
+                position + 1
+            );
+        }
+        if document.contains_key("_id") && input.id_field.as_deref() != Some("_id") {
+            refuse!(
+                "document {} holds `_id`, which can't be stored. To use it as the id set `idField` to `_id`.",
+                position + 1
+            );
+        }
         if let Some(number) = document.values().find_map(rounded_number) {
             refuse!(
                 "document {} holds a whole number beyond 64 bits (about {number:e}), whose digits did not survive. Send it as a string. Nothing was changed.",
@@ -83,6 +95,7 @@ pub async fn bulk(context: &Context<'_>, input: BulkInput) -> Outcome {
         });
         lines.extend([json!({verb: {"_id": id}}), document.into()]);
     }
+    let is_new = is_absent(context, &input.index).await;
     let items = context.json::<Bulk>(api::bulk().index(&input.index).refresh(input.refresh).body(&lines)).await?.items;
     if items.len() != total {
         refuse!(
@@ -91,7 +104,9 @@ pub async fn bulk(context: &Context<'_>, input: BulkInput) -> Outcome {
         );
     }
 
-    let mut answer = report(&items);
+    let was_created = is_new && items.iter().any(|item| item.error.is_none());
+    let mut answer =
+        report(&items).notices(was_created.then(|| format!("`{}` did not exist, and was created.", input.index)));
     if let Some(field) = input.id_field.filter(|_| !generated.is_empty()) {
         answer = answer
             .notice(format!("{} had no `{field}`, and got a generated id.", counted(generated.len(), "document")));
@@ -101,6 +116,17 @@ pub async fn bulk(context: &Context<'_>, input: BulkInput) -> Outcome {
         .contains(&generated.len())
         .then(|| generated.into_iter().map(|(_, id)| id).collect::<Datum>());
     Ok(answer.fact("generated_ids", ids))
+}
+
+/// Whether a write is about to create the index. Credentials that may not look get no answer.
+pub async fn is_absent(context: &Context<'_>, index: &str) -> bool {
+    guard::check_name(index).is_ok()
+        && context.send(api::indices::exists(index)).await.is_err_and(|failure| failure.status() == Some(404))
+}
+
+fn is_action_line(document: &Object) -> bool {
+    let metadata = ["index", "create", "update", "delete"].iter().find_map(|verb| document.get(*verb)?.as_object());
+    document.len() == 1 && metadata.is_some_and(|metadata| metadata.keys().all(|key| key.starts_with('_')))
 }
 
 /// A whole number that was too long for 64 bits arrives as a double that uses all its digits.

@@ -36,7 +36,10 @@ pub async fn run(context: &Context<'_>, input: SearchInput) -> Outcome {
 
     let highlight =
         if pager.size == 0 || body.contains_key("highlight") { None } else { marks::request(&inspection).await };
-    let (reply, is_marked) = send(context, index, body, highlight).await?;
+    let (reply, is_marked) = match send(context, index, body, highlight).await {
+        Err(failure) => return Err(inspection.explain(failure).await),
+        Ok(sent) => sent,
+    };
     let mut found = Found::read(&inspection, reply).await?;
     let pages = pager.read(&mut found.hits, found.total.filter(|_| !found.is_lower_bound));
     if is_marked {
