@@ -122,7 +122,9 @@ impl<'a> Run<'a> {
     }
 
     async fn present(&self, step: &Step, index: Option<&str>, body: Value, reply: Datum) -> Outcome {
-        let body = if let Value::Object(body) = body { body } else { Object::new() };
+        let mut body = if let Value::Object(body) = body { body } else { Object::new() };
+        // A skill lists the fields worth showing in any index, and its caller can't correct the list.
+        body.shift_remove("_source");
         let inspection = Inspection::new(self.context, index.unwrap_or("*"), &body);
         let matches = match step.endpoint.name {
             "search" => reply.at("hits.total.value").count(),
