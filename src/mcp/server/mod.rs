@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, GetPromptRequestParams, GetPromptResponse,
-    GetPromptResult, Implementation, ListPromptsResult, ListToolsResult, MetaObject, PaginatedRequestParams, Prompt,
-    PromptArgument, PromptMessage, Role, ServerCapabilities, ServerConfig, SubscriptionFilter, Tool, ToolAnnotations,
+    GetPromptResult, Implementation, ListPromptsRequestMethod, ListPromptsResult, ListToolsResult, MetaObject,
+    PaginatedRequestParams, Prompt, PromptArgument, PromptMessage, Role, ServerCapabilities, ServerConfig,
+    SubscriptionFilter, Tool, ToolAnnotations,
 };
 use rmcp::service::{NotificationContext, RequestContext, ServerInitializeError, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
@@ -108,8 +109,9 @@ impl ServerHandler for Server {
         _: RequestContext<RoleServer>,
     ) -> Result<ListPromptsResult, ErrorData> {
         let menu = self.toolbox.menu();
-        let offered = self.toolbox.prompts().into_iter().flat_map(|prompts| prompts.offered(&menu));
-        let definitions = offered.map(|prompt| {
+        // A server that does not offer prompts must not list them, even as none.
+        let prompts = self.toolbox.prompts().ok_or_else(ErrorData::method_not_found::<ListPromptsRequestMethod>)?;
+        let definitions = prompts.offered(&menu).map(|prompt| {
             let argument = |(name, meaning)| PromptArgument::new(name).with_description(meaning).with_required(true);
             Prompt::new(&prompt.name, Some(&prompt.description), Some(prompt.arguments().map(argument).collect()))
                 .with_title(&prompt.title)
