@@ -27,7 +27,9 @@ async fn copies(scan: Scan, midway: impl FnOnce()) -> es7::Result<Vec<u32>> {
     while let Some(hit) = hits.next().await {
         copies[hit?.source.n] += 1;
         read += 1;
-        midway.take_if(|_| read == DOCUMENTS / 4).map(|midway| midway());
+        if let Some(midway) = midway.take_if(|_| read == DOCUMENTS / 4) {
+            midway();
+        }
     }
     Ok(copies)
 }
