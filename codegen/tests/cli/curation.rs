@@ -115,3 +115,20 @@ fn a_guard_admits_a_tool_to_a_read_set_only_if_it_lowers_that_far() {
     checkout.append(FILE, "lowers_to = 'read'");
     checkout.codegen(&[]);
 }
+
+#[test]
+fn a_tool_like_another_uses_its_handler_and_can_only_narrow_its_arguments() {
+    let twin = |name: &str, rest: &str| {
+        format!("[tools.{name}]\nset = 'read'\ntitle = ''\ndescription = ''\nlike = 'search_logs'\n{rest}\n")
+    };
+    let checkout = Checkout::new();
+    checkout.append(FILE, &twin("newest", "without = ['offset']\nargs.limit.default = 3"));
+    checkout.codegen(&[]);
+    let registry = checkout.read("generated/tools.rs");
+    assert!(registry.contains("pub struct NewestInput") && registry.matches("fn search_logs").count() == 1);
+
+    checkout.append(FILE, &twin("wider", "args.colour.description = ''"));
+    checkout.append(FILE, &twin("blind", "without = ['index']"));
+    checkout.append(FILE, &twin("typo", "without = ['limt']"));
+    assert_has(&checkout.refusal(&[]), &["takes only its own arguments", "needs `index`", "`limt`"]);
+}

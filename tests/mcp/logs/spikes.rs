@@ -103,6 +103,11 @@ fn the_rhythm_of_a_single_day_and_a_nightly_job_are_no_spikes() {
             assert_eq!(session.json("explain_spike", day(&rhythm, query))["spike"], false, "{query}");
         }
 
+        let shift = incident(Fault::Crowd, (9, 0), 480, 2000).documents();
+        let office = index(target, Logs { count: 1000, ..one_day }.documents().chain(shift));
+        let answer = session.json("explain_spike", day(&office, "*"));
+        assert!(answer["spike"] == false && answer["busy_hours"].is_object(), "{answer}");
+
         let job =
             |day| Incident { start: date(2024, 3, day).at(2, 0, 0, 0), ..incident(Fault::Crowd, (0, 0), 20, 400) };
         let nightly = index(target, Logs::new(3000).documents().chain((1..=3).flat_map(|day| job(day).documents())));

@@ -35,12 +35,12 @@ pub async fn run(context: &Context<'_>, input: ExplainSpikeInput) -> Outcome {
     scope.explain(query, &reply).await;
     let course = if total(&reply) > 0 { Course::read(&mut scope).await? } else { None };
     let Some(course) = course else { return Ok(no_spike(scope, total(&reply))) };
-    let Spikes { unusual, daily, gradual, lacks_history } = course.spikes(&mut scope).await?;
+    let Spikes { unusual, daily, busy, lacks_history } = course.spikes(&mut scope).await?;
     let Some((spike, others)) = unusual.split_first() else {
         return Ok(no_spike(scope, total(&reply))
             .fact("per_minute", per_minute(&course, &course.asked))
             .fact("daily_rise", daily.map(|daily| stretch(&course, &daily)))
-            .fact("gradual_rise", gradual.map(|gradual| stretch(&course, &gradual))));
+            .fact("busy_hours", busy.map(|busy| stretch(&course, &busy))));
     };
     if lacks_history {
         scope.note("No other day has data for these hours, so a daily rise can't be ruled out.");

@@ -18,6 +18,10 @@ const LEAST_LEAD: Millis = 6 * HOUR;
 const PART_OF_A_DAY: Millis = 2 * HOUR;
 /// Within this time the rhythm of a day changes little.
 const EDGE: Millis = HOUR / 2;
+/// A rise that ends after this long looks like working hours, however sharp its edges.
+const WORKING_HOURS: Millis = 7 * HOUR;
+/// Fewer other events than this say nothing of how busy the system was.
+const LEAST_TRAFFIC: u64 = 100;
 const MOST_OTHER_DAYS: usize = 7;
 const MOST_SPIKES: usize = 4;
 
@@ -38,7 +42,7 @@ pub struct Spikes {
     /// The clearest rise that other days have too.
     pub daily: Option<Candidate>,
     /// The clearest rise that looks like the busy part of a day, where no other day can confirm that.
-    pub gradual: Option<Candidate>,
+    pub busy: Option<Candidate>,
     /// There was no other day to compare the clearest spike with.
     pub lacks_history: bool,
 }
@@ -72,7 +76,8 @@ impl Course {
     pub async fn spikes(&self, scope: &mut Scope<'_>) -> Result<Spikes, Failure> {
         let candidates = self.series.candidates(&self.asked);
         let usual = self.on_other_days(scope, &candidates).await?;
-        let is_long = |own: &Candidate| own.buckets.len() as Millis * self.interval.length >= PART_OF_A_DAY;
+        let length = |own: &Candidate| own.buckets.len() as Millis * self.interval.length;
+        let is_long = |own: &Candidate| length(own) >= PART_OF_A_DAY;
         let needs_traffic = candidates.iter().zip(&usual).any(|(own, usual)| usual.is_none() && is_long(own));
         let traffic = if needs_traffic { self.other_events(scope).await? } else { None };
 
@@ -89,7 +94,10 @@ impl Course {
                     let rise = |series: &Series| series.rate(&own.buckets) / series.rate(&own.flank).max(0.01);
                     let follows_traffic =
                         traffic.as_ref().is_some_and(|all| rise(&self.series) < LEAST_RISE * rise(all));
-                    self.series.has_sharp_edge(&own.buckets, (EDGE / self.interval.length) as usize) && !follows_traffic
+                    let is_like_a_day =
+                        traffic.is_none() && length(&own) >= WORKING_HOURS && own.buckets.end < self.series.len();
+                    let step = (EDGE / self.interval.length) as usize;
+                    self.series.has_sharp_edge(&own.buckets, step) && !follows_traffic && !is_like_a_day
                 }
                 None => true,
             };
@@ -99,7 +107,7 @@ impl Course {
             } else if usual.is_some() {
                 spikes.daily.get_or_insert(own);
             } else {
-                spikes.gradual.get_or_insert(own);
+                spikes.busy.get_or_insert(own);
             }
         }
         spikes.unusual = self.series.distinct(spikes.unusual, MOST_SPIKES);
@@ -156,7 +164,8 @@ impl Course {
         let to = self.time(self.series.len()) - 1;
         let during = scope.during(Window::between(self.start, to));
         let query = json!({"bool": {"filter": during, "must_not": scope.conditions}});
-        Ok(Some(series(scope, query, &self.interval, self.start, to).await?))
+        let others = series(scope, query, &self.interval, self.start, to).await?;
+        Ok((others.count(&(0..others.len())) >= LEAST_TRAFFIC).then_some(others))
     }
 }
 
