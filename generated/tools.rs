@@ -16,6 +16,8 @@ pub static READ: Set = Set {
     switch: None,
     other_switch: None,
     replaces: &[],
+    takes_value: false,
+    subject: None,
 };
 
 pub static WRITE: Set = Set {
@@ -25,6 +27,8 @@ pub static WRITE: Set = Set {
     switch: None,
     other_switch: None,
     replaces: &[],
+    takes_value: false,
+    subject: None,
 };
 
 pub static ADMIN: Set = Set {
@@ -34,6 +38,8 @@ pub static ADMIN: Set = Set {
     switch: Some("ES_ADMIN_TOOLS"),
     other_switch: None,
     replaces: &[],
+    takes_value: false,
+    subject: None,
 };
 
 pub static DESTRUCTIVE: Set = Set {
@@ -43,6 +49,8 @@ pub static DESTRUCTIVE: Set = Set {
     switch: Some("ES_ALLOW_DESTRUCTIVE"),
     other_switch: None,
     replaces: &[],
+    takes_value: false,
+    subject: None,
 };
 
 pub static LOGS: Set = Set {
@@ -52,6 +60,8 @@ pub static LOGS: Set = Set {
     switch: Some("ES_LOG_TOOLS"),
     other_switch: Some("ES_ECS_TOOLS"),
     replaces: &[],
+    takes_value: false,
+    subject: None,
 };
 
 pub static OPENSEARCH: Set = Set {
@@ -61,9 +71,30 @@ pub static OPENSEARCH: Set = Set {
     switch: Some("ES_PROFILE=opensearch"),
     other_switch: None,
     replaces: &["read", "write", "admin", "destructive", "logs"],
+    takes_value: false,
+    subject: None,
 };
 
-pub static SETS: &[&Set] = &[&READ, &WRITE, &ADMIN, &DESTRUCTIVE, &LOGS, &OPENSEARCH];
+pub static KNOWLEDGE: Set = Set {
+    name: "knowledge",
+    description: "Answer from a collection of documents, with citations.",
+    effect: Effect::Read,
+    switch: Some("ES_KNOWLEDGE_INDEX"),
+    other_switch: None,
+    replaces: &[],
+    takes_value: true,
+    subject: Some("ES_KNOWLEDGE_DESCRIPTION"),
+};
+
+pub static SETS: &[&Set] = &[
+    &READ,
+    &WRITE,
+    &ADMIN,
+    &DESTRUCTIVE,
+    &LOGS,
+    &OPENSEARCH,
+    &KNOWLEDGE,
+];
 
 /// A check of a finished request that lowers the effect of its endpoint.
 pub enum Guard {
@@ -1072,6 +1103,48 @@ pub static TOOLS: &[Tool] = &[
         ),
         warning_key: Some("warning"),
     },
+    Tool {
+        name: "search_knowledge",
+        title: "Search the knowledge base",
+        description: "Finds passages in the knowledge base by keyword and meaning, best first, each with its source to cite. Ask one specific question per call, and paste any error text exactly. Give version when the user names one. Read a promising passage with fetch_passage before relying on its snippet. Stop once a passage answers the question. If two rewordings bring nothing new, stop and say that the collection does not cover it. Scores compare only within one answer.",
+        set: &KNOWLEDGE,
+        main_endpoint: Some(&catalog::SEARCH),
+        effect: Effect::Read,
+        unguarded_effect: Effect::Read,
+        idempotent: true,
+        replaces: false,
+        input_schema: input_schema::<SearchKnowledgeInput>,
+        output_schema: None,
+        warning_key: None,
+    },
+    Tool {
+        name: "fetch_passage",
+        title: "Read a passage",
+        description: "The full text of a passage from search_knowledge with its neighbours, or its whole document in pages.",
+        set: &KNOWLEDGE,
+        main_endpoint: Some(&catalog::SEARCH),
+        effect: Effect::Read,
+        unguarded_effect: Effect::Read,
+        idempotent: true,
+        replaces: false,
+        input_schema: input_schema::<FetchPassageInput>,
+        output_schema: None,
+        warning_key: None,
+    },
+    Tool {
+        name: "outline",
+        title: "Outline of the knowledge base",
+        description: "The sources, kinds, versions and dates in the knowledge base, with counts: the values that search_knowledge filters by.",
+        set: &KNOWLEDGE,
+        main_endpoint: Some(&catalog::SEARCH),
+        effect: Effect::Read,
+        unguarded_effect: Effect::Read,
+        idempotent: true,
+        replaces: false,
+        input_schema: input_schema::<OutlineInput>,
+        output_schema: None,
+        warning_key: None,
+    },
 ];
 
 /// What a server supplies: one way to run plain tools, and the logic of each of the others.
@@ -1163,6 +1236,12 @@ pub trait Handlers {
         &self,
         input: OpensearchGetAnomalyResultsInput,
     ) -> Pending<'_, Self::Outcome>;
+    fn search_knowledge(
+        &self,
+        input: SearchKnowledgeInput,
+    ) -> Pending<'_, Self::Outcome>;
+    fn fetch_passage(&self, input: FetchPassageInput) -> Pending<'_, Self::Outcome>;
+    fn outline(&self, input: OutlineInput) -> Pending<'_, Self::Outcome>;
 }
 
 /// Reads the arguments into the tool's input type, and starts its handler.
@@ -1577,6 +1656,21 @@ pub fn start<'a, H: Handlers>(
                             OpensearchGetAnomalyResultsInput,
                         >(arguments)?,
                     )
+            }
+            "search_knowledge" => {
+                handlers
+                    .search_knowledge(
+                        serde_json::from_value::<SearchKnowledgeInput>(arguments)?,
+                    )
+            }
+            "fetch_passage" => {
+                handlers
+                    .fetch_passage(
+                        serde_json::from_value::<FetchPassageInput>(arguments)?,
+                    )
+            }
+            "outline" => {
+                handlers.outline(serde_json::from_value::<OutlineInput>(arguments)?)
             }
             other => {
                 return Err(serde::de::Error::custom(format!("no tool is named {other}")));
@@ -2999,3 +3093,54 @@ pub static OPENSEARCH_GET_ANOMALY_RESULTS_SHAPE: Shape = Shape {
     note: None,
     mask_secrets: false,
 };
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+pub struct SearchKnowledgeInput {
+    /// One specific question, with the exact error text
+    #[schemars(extend("x-aliases" = ["question"]))]
+    pub query: String,
+    #[schemars(extend("default" = 8, "minimum" = 1, "maximum" = 50))]
+    pub limit: i64,
+    /// "11" matches any 11.x
+    pub version: Option<String>,
+    /// Rank that version higher, or show only it
+    #[schemars(extend("default" = "boost", "enum" = ["boost", "filter"]))]
+    pub version_mode: String,
+    /// 2024, 2024-03 or 2024-03-31; inclusive
+    pub date_from: Option<String>,
+    /// Like date_from
+    pub date_to: Option<String>,
+    /// A kind of document, as outline lists it
+    pub source_type: Option<String>,
+    /// As outline lists it
+    pub source: Option<String>,
+    /// Show each signal's share of the score
+    #[schemars(extend("default" = false))]
+    pub explain: bool,
+}
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+pub struct FetchPassageInput {
+    #[schemars(extend("x-aliases" = ["id"]))]
+    pub chunk_id: Option<String>,
+    /// In place of chunk_id, for the whole document
+    pub doc_id: Option<String>,
+    /// Passages on each side
+    #[schemars(
+        extend("default" = 1, "minimum" = 0, "maximum" = 10, "x-aliases" = ["neighbors"])
+    )]
+    pub neighbours: i64,
+    /// The whole document, in pages
+    #[schemars(extend("default" = false))]
+    pub whole: bool,
+    /// The position at which the page starts
+    #[schemars(extend("default" = 0, "minimum" = 0))]
+    pub offset: i64,
+}
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+pub struct OutlineInput {
+    /// Rows in each table
+    #[schemars(extend("default" = 30, "minimum" = 1, "maximum" = 1000))]
+    pub limit: i64,
+}

@@ -23,6 +23,10 @@ pub struct Set {
     pub other_switch: Option<&'static str>,
     /// The sets that are off while it is on.
     pub replaces: &'static [&'static str],
+    /// Its switch names something, so any value turns it on.
+    pub takes_value: bool,
+    /// The variable whose text ends its first tool's description.
+    pub subject: Option<&'static str>,
 }
 
 pub struct Tool {

@@ -13,6 +13,7 @@ use super::audit::AuditLog;
 use super::config::Config;
 use super::doctor::{self, Verdict};
 use super::gates::Gates;
+use super::knowledge::ingest;
 use super::menu::Menu;
 use super::profile::Profile;
 use super::skills::Library;
@@ -31,6 +32,7 @@ const EXAMPLES: &str = r#"Examples:
   es7-mcp call count '{"index": "logs-*"}'
   es7-mcp http --listen 127.0.0.1:8080                  serve a team, each with their own credentials
   es7-mcp skills check ./skills
+  ES_KNOWLEDGE_INDEX=kb es7-mcp ingest ./docs           load documents for knowledge search
 
 It is configured by variables: ES_HOST, then ES_API_KEY or ES_USERNAME and ES_PASSWORD.
 ES_READ_ONLY, ES_ADMIN_TOOLS and ES_ALLOW_DESTRUCTIVE choose the tools."#;
@@ -64,6 +66,8 @@ enum Command {
     },
     /// Serve many callers over Streamable HTTP, at /mcp
     Http(http::Options),
+    /// Load documents into ES_KNOWLEDGE_INDEX; the exit code is 1 if any record is bad
+    Ingest(ingest::Options),
     /// Work with skill files
     #[command(subcommand)]
     Skills(SkillsCommand),
@@ -110,6 +114,10 @@ fn run(cli: Cli) -> Fallible<ExitCode> {
             list(&Menu::new(&Gates::read(&variables, &library)?, &library), json)
         }
         Some(Command::Http(options)) => serve_http(toolbox(&variables, AuditLog::Stderr)?, options),
+        Some(Command::Ingest(options)) => {
+            let is_complete = block_on(ingest::run(&variables, &options))?.map_err(|failure| failure.to_string())?;
+            Ok(if is_complete { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+        }
         Some(Command::Skills(SkillsCommand::Check { places })) => check_skills(&places),
         Some(Command::Call { tool, arguments }) => call(&*toolbox(&variables, AuditLog::Off)?, &tool, arguments),
         Some(Command::Doctor) => examine(&*toolbox(&variables, AuditLog::Off)?),

@@ -2,6 +2,7 @@
 
 use super::answer::Format;
 use super::gates::Gates;
+use super::knowledge::Knowledge;
 use super::logs;
 use super::profile::Profile;
 use super::prompts::Prompts;
@@ -21,6 +22,7 @@ pub struct Config {
     pub library: Library,
     pub logs: logs::Settings,
     pub prompts: Prompts,
+    pub knowledge: Option<Knowledge>,
     pub label: Option<String>,
     pub format: Format,
     /// The most bytes that one answer takes.
@@ -49,6 +51,7 @@ impl Config {
             library,
             prompts: Prompts::read(variables, logs.is_profile)?,
             logs,
+            knowledge: Knowledge::read(variables)?,
             label: variables.get("ES_INSTANCE_LABEL")?.map(|label| label.value.trim().to_owned()),
             format,
             budget: variables.number("ES_MAX_RESULT_BYTES", 1)?.unwrap_or(budget),

@@ -7,6 +7,7 @@ use super::audit::Record;
 use super::caller::Caller;
 use super::failure::{Failure, refuse};
 use super::fields::FieldCache;
+use super::knowledge::Knowledge;
 use super::{guard, logs, secrets};
 use crate::client::{Effect, Probe};
 use crate::{Client, Error, Reply, Request};
@@ -22,6 +23,7 @@ pub struct Context<'a> {
     /// The most bytes that its answer may take.
     pub budget: usize,
     pub logs: logs::Settings,
+    pub knowledge: Option<&'a Knowledge>,
 }
 
 impl<'a> Context<'a> {
@@ -33,6 +35,7 @@ impl<'a> Context<'a> {
             ceiling,
             budget,
             logs: logs::Settings::default(),
+            knowledge: None,
         }
     }
 

@@ -13,6 +13,8 @@ pub struct Gates {
     disabled_tools: Vec<String>,
     /// What the logs set reads when a call names no index.
     pub log_index: Option<String>,
+    /// What the user says a set's data is about, by the set's name.
+    subjects: Vec<(&'static str, String)>,
 }
 
 impl Gates {
@@ -45,14 +47,21 @@ impl Gates {
                 disabled_tools.push(name.to_owned());
             }
         }
-        let on = SETS.iter().filter(|set| set.switch.iter().chain(&set.other_switch).any(is_on));
+        let on = SETS.iter().filter(|set| !set.takes_value && set.switch.iter().chain(&set.other_switch).any(is_on));
         let mut switched_on: Vec<_> = on.filter_map(|set| set.switch).collect();
         switched_on.extend(profile::is_on(variables)?.then_some(profile::SWITCH));
+        let (value, mut subjects) =
+            (|name: Option<&str>| name.map_or(Ok(None), |name| variables.get(name)), Vec::new());
+        for set in SETS {
+            switched_on.extend(value(set.switch.filter(|_| set.takes_value))?.and(set.switch));
+            subjects.extend(value(set.subject)?.map(|subject| (set.name, subject.value.trim().to_owned())));
+        }
         Ok(Self {
             read_only: variables.switch("ES_READ_ONLY")?.unwrap_or(false),
             switched_on,
             log_index: variables.get("ES_ECS_INDEX_PATTERN")?.map(|pattern| pattern.value.trim().to_owned()),
             disabled_tools,
+            subjects,
         })
     }
 
@@ -69,7 +78,13 @@ impl Gates {
             return Some(format!("the {} set replaces it", other.name));
         }
         let switch = set.switch.filter(|switch| !self.switched_on.contains(switch))?;
-        Some(format!("it needs {switch}{}", if switch.contains('=') { "" } else { "=true" }))
+        Some(format!("it needs {switch}{}", if set.takes_value || switch.contains('=') { "" } else { "=true" }))
+    }
+
+    /// What the user says a tool's data is about. Only a set's first tool repeats it.
+    pub fn subject(&self, tool: &Tool) -> Option<&str> {
+        let (set, subject) = self.subjects.iter().find(|(set, _)| *set == tool.set.name)?;
+        (TOOLS.iter().find(|first| first.set.name == *set)?.name == tool.name).then_some(subject)
     }
 
     /// The set that is on in place of this one.

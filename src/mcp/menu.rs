@@ -43,7 +43,10 @@ impl Menu {
         let entry = |tool: &'static Tool| Entry {
             name: tool.name.into(),
             title: tool.title.into(),
-            description: tool.description.into(),
+            description: match gates.subject(tool) {
+                Some(subject) => format!("{} It holds: {subject}", tool.description).into(),
+                None => tool.description.into(),
+            },
             signature: Signature::new(input_schema(tool, gates)),
             output_schema: tool.output_schema.and_then(|schema| serde_json::from_str(schema).ok()).map(Arc::new),
             effect: if may_destroy || tool.replaces { tool.unguarded_effect } else { tool.effect },

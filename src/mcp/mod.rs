@@ -17,6 +17,7 @@ mod gates;
 mod guard;
 mod http;
 mod install;
+mod knowledge;
 mod logs;
 mod menu;
 mod names;

@@ -172,6 +172,7 @@ impl Toolbox {
             self.config.budget,
         );
         context.logs.clone_from(&self.config.logs);
+        context.knowledge = self.config.knowledge.as_ref();
         let started = match &entry.work {
             Work::Curated(tool) => {
                 tools::start(&context, tool, arguments.into()).map_err(|error| Failure::new(error.to_string()))?

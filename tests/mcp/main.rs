@@ -12,6 +12,7 @@ mod doctor;
 mod faults;
 mod http;
 mod install;
+mod knowledge;
 mod listings;
 mod logs;
 mod profile;

@@ -32,6 +32,11 @@ pub struct Set {
     /// The sets that are off while it is on.
     #[serde(default)]
     pub replaces: Vec<Name>,
+    /// Its switch names something, so any value turns it on.
+    #[serde(default)]
+    pub takes_value: bool,
+    /// The variable whose text ends its first tool's description.
+    pub subject: Option<String>,
     pub description: String,
 }
 

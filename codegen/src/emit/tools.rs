@@ -33,8 +33,9 @@ fn sets(curation: &Curation) -> TokenStream {
     let statics = curation.sets.iter().map(|(name, set)| {
         let (ident, effect, switch) = (static_name(name), variant(set.effect), option(set.switch.as_ref()));
         let (description, other_switch) = (&set.description, option(set.other_switch.as_ref()));
-        let replaces = set.replaces.iter().map(|name| name.get_ref());
-        quote!(pub static #ident: Set = Set { name: #name, description: #description, effect: Effect::#effect, switch: #switch, other_switch: #other_switch, replaces: &[#(#replaces),*] };)
+        let (takes_value, subject) = (set.takes_value, option(set.subject.as_ref()));
+let replaces = set.replaces.iter().map(|name| name.get_ref());
+        quote!(pub static #ident: Set = Set { name: #name, description: #description, effect: Effect::#effect, switch: #switch, other_switch: #other_switch, replaces: &[#(#replaces),*], takes_value: #takes_value, subject: #subject };)
     });
     quote!(#(#statics)* pub static SETS: &[&Set] = &[#(&#names),*];)
 }

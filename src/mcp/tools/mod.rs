@@ -19,7 +19,7 @@ mod write;
 use super::answer::Answer;
 use super::context::Context;
 use super::failure::Failure;
-use super::{logs, profile};
+use super::{knowledge, logs, profile};
 use crate::Request;
 use crate::curated::{Pending, Shape};
 use crate::tools::{self, Handlers};
@@ -92,5 +92,9 @@ impl Handlers for Context<'_> {
         alerts(OpensearchGetAlertsInput) => profile::plugins::get_alerts,
         detectors(OpensearchListDetectorsInput) => profile::plugins::list_detectors,
         anomalies(OpensearchGetAnomalyResultsInput) => profile::plugins::get_anomaly_results,
+
+        search_knowledge(SearchKnowledgeInput) => knowledge::search::run,
+        fetch_passage(FetchPassageInput) => knowledge::passage::fetch,
+        outline(OutlineInput) => knowledge::outline::run,
     }
 }
