@@ -1709,7 +1709,6 @@ pub static CLUSTER_INFO_SHAPE: Shape = Shape {
     narrow: None,
     not_found: None,
     note: None,
-    mask_secrets: false,
 };
 
 #[derive(serde::Deserialize, schemars::JsonSchema)]
@@ -1817,7 +1816,6 @@ pub static ANALYZE_SHAPE: Shape = Shape {
     narrow: Some("Send a shorter text."),
     not_found: None,
     note: None,
-    mask_secrets: false,
 };
 
 #[derive(serde::Deserialize, schemars::JsonSchema)]
@@ -1917,7 +1915,6 @@ pub static CREATE_INDEX_SHAPE: Shape = Shape {
     narrow: None,
     not_found: None,
     note: None,
-    mask_secrets: false,
 };
 
 #[derive(serde::Deserialize, schemars::JsonSchema)]
@@ -2045,7 +2042,6 @@ pub static LIST_NODES_SHAPE: Shape = Shape {
     narrow: None,
     not_found: None,
     note: None,
-    mask_secrets: false,
 };
 
 #[derive(serde::Deserialize, schemars::JsonSchema)]
@@ -2100,7 +2096,6 @@ pub static GET_INDEX_STATS_SHAPE: Shape = Shape {
     narrow: None,
     not_found: None,
     note: None,
-    mask_secrets: false,
 };
 
 #[derive(serde::Deserialize, schemars::JsonSchema)]
@@ -2134,7 +2129,6 @@ pub static GET_CLUSTER_SETTINGS_SHAPE: Shape = Shape {
     narrow: None,
     not_found: None,
     note: None,
-    mask_secrets: true,
 };
 
 #[derive(serde::Deserialize, schemars::JsonSchema)]
@@ -2171,7 +2165,6 @@ pub static LIST_TASKS_SHAPE: Shape = Shape {
     narrow: Some("Narrow it with actions."),
     not_found: None,
     note: None,
-    mask_secrets: false,
 };
 
 #[derive(serde::Deserialize, schemars::JsonSchema)]
@@ -2212,7 +2205,6 @@ pub static DELETE_INDEX_SHAPE: Shape = Shape {
     narrow: None,
     not_found: None,
     note: None,
-    mask_secrets: false,
 };
 
 #[derive(serde::Deserialize, schemars::JsonSchema)]
@@ -2241,7 +2233,6 @@ pub static DELETE_DOCUMENT_SHAPE: Shape = Shape {
     narrow: None,
     not_found: Some("No document has that id; nothing was deleted."),
     note: None,
-    mask_secrets: false,
 };
 
 #[derive(serde::Deserialize, schemars::JsonSchema)]
@@ -2303,7 +2294,6 @@ pub static UPDATE_DOCUMENT_SHAPE: Shape = Shape {
     narrow: None,
     not_found: None,
     note: None,
-    mask_secrets: false,
 };
 
 #[derive(serde::Deserialize, schemars::JsonSchema)]
@@ -2327,7 +2317,6 @@ pub static UPDATE_ALIASES_SHAPE: Shape = Shape {
     narrow: None,
     not_found: None,
     note: None,
-    mask_secrets: false,
 };
 
 #[derive(serde::Deserialize, schemars::JsonSchema)]
@@ -2350,7 +2339,6 @@ pub static CANCEL_TASK_SHAPE: Shape = Shape {
     narrow: None,
     not_found: None,
     note: Some("See with get_task whether it has stopped."),
-    mask_secrets: false,
 };
 
 #[derive(serde::Deserialize, schemars::JsonSchema)]
@@ -2616,7 +2604,6 @@ pub static OPENSEARCH_CLUSTER_HEALTH_SHAPE: Shape = Shape {
     narrow: None,
     not_found: None,
     note: None,
-    mask_secrets: false,
 };
 
 #[derive(serde::Deserialize, schemars::JsonSchema)]
@@ -2649,7 +2636,6 @@ pub static OPENSEARCH_LIST_INDICES_SHAPE: Shape = Shape {
     narrow: None,
     not_found: None,
     note: None,
-    mask_secrets: false,
 };
 
 #[derive(serde::Deserialize, schemars::JsonSchema)]
@@ -2671,7 +2657,6 @@ pub static OPENSEARCH_LIST_INDEX_PATTERNS_SHAPE: Shape = Shape {
     narrow: None,
     not_found: None,
     note: None,
-    mask_secrets: false,
 };
 
 #[derive(serde::Deserialize, schemars::JsonSchema)]
@@ -2930,7 +2915,6 @@ pub static OPENSEARCH_INDEX_SETTINGS_SHAPE: Shape = Shape {
     narrow: None,
     not_found: None,
     note: None,
-    mask_secrets: false,
 };
 
 #[derive(serde::Deserialize, schemars::JsonSchema)]
@@ -2953,7 +2937,6 @@ pub static OPENSEARCH_PPL_SHAPE: Shape = Shape {
     narrow: Some("Add head or fields to the query."),
     not_found: None,
     note: None,
-    mask_secrets: false,
 };
 
 #[derive(serde::Deserialize, schemars::JsonSchema)]
@@ -2986,7 +2969,6 @@ pub static OPENSEARCH_LIST_MONITORS_SHAPE: Shape = Shape {
     narrow: None,
     not_found: None,
     note: None,
-    mask_secrets: false,
 };
 
 #[derive(serde::Deserialize, schemars::JsonSchema)]
@@ -3031,7 +3013,6 @@ pub static OPENSEARCH_GET_ALERTS_SHAPE: Shape = Shape {
     narrow: None,
     not_found: None,
     note: None,
-    mask_secrets: false,
 };
 
 #[derive(serde::Deserialize, schemars::JsonSchema)]
@@ -3058,7 +3039,6 @@ pub static OPENSEARCH_LIST_DETECTORS_SHAPE: Shape = Shape {
     narrow: None,
     not_found: None,
     note: None,
-    mask_secrets: false,
 };
 
 #[derive(serde::Deserialize, schemars::JsonSchema)]
@@ -3091,7 +3071,6 @@ pub static OPENSEARCH_GET_ANOMALY_RESULTS_SHAPE: Shape = Shape {
     narrow: None,
     not_found: None,
     note: None,
-    mask_secrets: false,
 };
 
 #[derive(serde::Deserialize, schemars::JsonSchema)]

@@ -64,7 +64,6 @@ pub struct Shape<'a> {
     pub not_found: Option<&'a str>,
     /// Said after every success.
     pub note: Option<&'a str>,
-    pub mask_secrets: bool,
 }
 
 /// The table in a reply.

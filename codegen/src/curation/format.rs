@@ -144,8 +144,6 @@ pub struct Shape {
     pub not_found: Option<String>,
     /// What to say after every success.
     pub note: Option<String>,
-    #[serde(default)]
-    pub mask_secrets: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]

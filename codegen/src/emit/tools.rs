@@ -243,11 +243,11 @@ fn shape_static(tool: &str, shape: &Shape) -> TokenStream {
     let [path, key, sort, empty, narrow, not_found, note] =
         [&shape.rows, &shape.key, &shape.sort, &shape.empty, &shape.narrow, &shape.not_found, &shape.note]
             .map(|text| option(text.as_ref()));
-    let (fields, columns, mask_secrets) = (pairs(&shape.fields), pairs(&shape.columns), shape.mask_secrets);
+    let (fields, columns) = (pairs(&shape.fields), pairs(&shape.columns));
     let rows = (shape.kind == ShapeKind::Table)
         .then(|| quote!(Rows { path: #path, key: #key, columns: #columns, sort: #sort, empty: #empty }));
     let (name, rows) = (format_ident!("{}_SHAPE", static_name(tool)), option(rows));
     quote! {
-        pub static #name: Shape = Shape { fields: #fields, rows: #rows, narrow: #narrow, not_found: #not_found, note: #note, mask_secrets: #mask_secrets };
+        pub static #name: Shape = Shape { fields: #fields, rows: #rows, narrow: #narrow, not_found: #not_found, note: #note };
     }
 }

@@ -221,7 +221,7 @@ pub fn one_or_many(value: &Value) -> &[Value] {
 }
 
 /// The keys of a search body, as opposed to the names of queries.
-const BODY_KEYS: [&str; 32] = [
+pub const BODY_KEYS: [&str; 32] = [
     "query",
     "size",
     "from",

@@ -97,8 +97,6 @@ pub struct Shape {
     pub narrow: Option<String>,
     pub not_found: Option<String>,
     pub note: Option<String>,
-    #[serde(default)]
-    pub mask_secrets: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]

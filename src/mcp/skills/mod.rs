@@ -3,12 +3,14 @@
 //! `library` finds the files, `load` checks each against the catalog, and `run` sends the steps
 //! through the same context as any curated tool.
 
+mod body_keys;
 mod duration;
 mod fill;
 mod format;
 mod library;
 mod load;
 mod params;
+mod replies;
 mod rights;
 mod run;
 mod step;

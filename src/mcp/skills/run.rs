@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::Skill;
 use super::fill::Filler;
 use super::format::{self, ShapeKind};
+use super::replies::{first_failure, gather, part_listed};
 use super::step::Step;
 use super::template::{Slot, Source, scalar_value};
 use crate::Request;
@@ -15,9 +16,9 @@ use crate::curated::{Object, Rows, Shape};
 use crate::mcp::answer::{Answer, Datum, record};
 use crate::mcp::context::Context;
 use crate::mcp::failure::{Failure, refuse};
-use crate::mcp::partial;
 use crate::mcp::query::Inspection;
-use crate::mcp::tools::{Outcome, plain, search};
+use crate::mcp::tools::api::{self, gaps, searches};
+use crate::mcp::tools::{Outcome, by_query, plain, search};
 
 const AFTER_CUT: &str = "Call it with arguments that ask for less.";
 
@@ -72,19 +73,29 @@ impl<'a> Run<'a> {
             refuse!("an earlier step's result is partial, and a change is not built on that.");
         }
         let (request, body) = step.request(&Filler(&|slot| values.get(&slot.text).cloned()));
-        let index = request.argument("index").map(str::to_owned);
+        if let Some(index) = request.argument("index").filter(|_| step.endpoint.name.ends_with("_by_query")) {
+            by_query::check_exclusions(self.context, index, &body).await?;
+        }
         let not_found = step.shape.as_ref().and_then(|shape| shape.not_found.as_deref());
-        let reply = match self.send(request).await {
+        let reply = match self.send(request.clone()).await {
             Err(failure) if let Some(answer) = plain::not_found(&failure, not_found) => return Ok(answer),
             reply => reply?,
         };
-        self.is_partial |= !partial::notices(&reply).is_empty();
+        self.is_partial |= gaps::is_partial(&reply);
         self.changes.extend(is_change.then_some(step.id.as_str()));
         if is_change && (reply.at("errors").is_true() || !reply.at("failures").items().is_empty()) {
             refuse!("some of its changes failed: {}.", first_failure(&reply));
         }
         self.replies.insert(&step.id, reply.clone());
-        self.present(step, index.as_deref(), body, reply).await
+        let answer = self.present(step, &request, body, reply).await?;
+        Ok(answer.notices(step.slots().filter_map(|slot| self.shortfall(slot))))
+    }
+
+    /// Says so where a list from an earlier step is only the start of what that step found.
+    fn shortfall(&self, slot: &Slot) -> Option<String> {
+        let Source::Step { id, path } = &slot.source else { return None };
+        let part = part_listed(self.replies.get(id.as_str())?, path.split_once(".*")?.0)?;
+        Some(format!("From `{id}` it uses {part}."))
     }
 
     fn value(&self, slot: &Slot) -> Result<Option<Value>, Failure> {
@@ -110,10 +121,7 @@ impl<'a> Run<'a> {
 
     async fn send(&self, request: Request) -> Result<Datum, Failure> {
         match request.endpoint().reply {
-            ReplyFormat::Empty => match self.context.send(request).await {
-                Err(failure) if failure.status() == Some(404) => Ok(record! {"exists" => false}),
-                reply => reply.map(|_| record! {"exists" => true}),
-            },
+            ReplyFormat::Empty => Ok(record! {"exists" => api::exists(self.context, request).await?}),
             ReplyFormat::Text if request.argument("format") != Some("json") => {
                 Ok(record! {"text" => &*self.context.send(request).await?.text()})
             }
@@ -121,30 +129,31 @@ impl<'a> Run<'a> {
         }
     }
 
-    async fn present(&self, step: &Step, index: Option<&str>, body: Value, reply: Datum) -> Outcome {
-        let mut body = if let Value::Object(body) = body { body } else { Object::new() };
+    async fn present(&self, step: &Step, request: &Request, mut body: Object, reply: Datum) -> Outcome {
         // A skill lists the fields worth showing in any index, and its caller can't correct the list.
         body.shift_remove("_source");
-        let inspection = Inspection::new(self.context, index.unwrap_or("*"), &body);
-        let matches = match step.endpoint.name {
-            "search" => reply.at("hits.total.value").count(),
-            "count" => reply.at("count").count(),
-            _ => None,
-        };
-        let answer = match (&step.shape, step.endpoint.name) {
-            (None, "search") => return search::show(&inspection, reply).await,
-            (_, "search" | "count") => Answer::new().notices(inspection.notices(&reply, matches.unwrap_or(1)).await),
-            _ => Answer::new(),
-        };
+        let (context, name, index) = (self.context, step.endpoint.name, request.argument("index"));
+        let searched = index.unwrap_or("*");
+        // What is said of a table would only puzzle a reader who never sees it.
+        let is_shown_whole = step.show && step.shape.is_none();
+        let answer = Answer::new().notices(match name {
+            "search" if is_shown_whole => return search::show(&Inspection::new(context, searched, &body), reply).await,
+            "search" | "count" => searches::notices(context, Some(searched), &body, &reply).await,
+            _ if is_shown_whole && searches::is_result(name, &reply) => {
+                return Ok(searches::answer(context, request, reply).await);
+            }
+            _ => gaps::notices(context, request, &reply).await,
+        });
         let Some(written) = &step.shape else {
-            return Ok(answer.and(match step.endpoint.name {
-                "count" => Answer::new().fact("count", matches),
-                _ => plain::show(self.context, step.endpoint, index, reply, &Shape::default()).await?,
-            }));
+            return Ok(match name {
+                "count" => answer.fact("count", searches::total(&reply)),
+                _ => answer.and(plain::show(context, step.endpoint, index, reply, &Shape::default()).await?),
+            });
         };
+        let part = written.rows.as_deref().filter(|_| step.show).and_then(|rows| part_listed(&reply, rows));
+        let answer = answer.notices(part.map(|part| format!("It lists {part}.")));
         let (fields, columns) = (written.fields.picks(), written.columns.picks());
-        Ok(answer
-            .and(plain::show(self.context, step.endpoint, index, reply, &shape(written, &fields, &columns)).await?))
+        Ok(answer.and(plain::show(context, step.endpoint, index, reply, &shape(written, &fields, &columns)).await?))
     }
 
     /// Says where a skill of several steps stopped, and what it had changed by then.
@@ -174,28 +183,5 @@ fn shape<'a>(written: &'a format::Shape, fields: &'a [(&str, &str)], columns: &'
         narrow: written.narrow.as_deref(),
         not_found: written.not_found.as_deref(),
         note: written.note.as_deref(),
-        mask_secrets: written.mask_secrets,
     }
-}
-
-/// The value at a path in which `*` stands for every item or member. Those make one flat list.
-fn gather(datum: &Datum, path: &str) -> Datum {
-    let keys: Vec<_> = path.split('.').collect();
-    let at = |keys: &[&str]| if path.is_empty() || keys.is_empty() { datum } else { datum.at(&keys.join(".")) };
-    let Some(star) = keys.iter().position(|key| *key == "*") else { return at(&keys).clone() };
-    let (parent, rest) = (at(&keys[..star]), keys[star + 1..].join("."));
-    let children = parent.items().iter().chain(parent.members().iter().map(|(_, member)| member));
-    let found = children.map(|child| gather(child, &rest)).flat_map(|found| match found {
-        Datum::Null => Vec::new(),
-        Datum::List(items) => items,
-        one => vec![one],
-    });
-    Datum::List(found.collect())
-}
-
-/// The first reason in the reply of a bulk or by-query request.
-fn first_failure(reply: &Datum) -> String {
-    let reasons = ["items.*.*.error.reason", "failures.*.cause.reason", "failures.*.reason.reason"];
-    let first = reasons.iter().find_map(|path| gather(reply, path).into_items().into_iter().next());
-    first.map_or_else(|| "no reason is given".to_owned(), |reason| crate::mcp::names::short(reason.text()))
 }

@@ -3,11 +3,13 @@
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
+use super::body_keys;
 use super::fill::Filler;
 use super::format::{self, Mistake, Shape, ShapeKind, Text, Type};
 use super::params::Param;
 use super::template::{Flaw, Slot, Source, Template};
 use crate::client::{BodyFormat, Effect, Endpoint, ReplyFormat, Secrets};
+use crate::curated::Object;
 use crate::mcp::answer::Datum;
 use crate::mcp::{guard, names};
 use crate::{Request, catalog};
@@ -91,8 +93,8 @@ impl Step {
         templates.flat_map(Template::slots).map(|(_, slot)| slot)
     }
 
-    /// The request, and the body that it holds.
-    pub fn request(&self, filler: &Filler<'_>) -> (Request, Value) {
+    /// The request, and its body where that is one object.
+    pub fn request(&self, filler: &Filler<'_>) -> (Request, Object) {
         let mut request = Request::new(self.endpoint);
         for (name, template) in &self.args {
             request = request.with_value(*name, &filler.plain(template).unwrap_or_default());
@@ -100,14 +102,24 @@ impl Step {
         if self.endpoint.name.starts_with("cat.") && self.endpoint.param("format").is_some() {
             request = request.with("format", "json");
         }
-        let Some(template) = &self.body else { return (request, Value::Null) };
         let holds_document = matches!(self.endpoint.name, "index" | "create" | "update");
-        let body = if holds_document { filler.plain(template) } else { filler.body(template) };
-        let mut body = body.unwrap_or_else(|| Value::Object(Default::default()));
-        if let (Value::Object(members), "search") = (&mut body, self.endpoint.name) {
-            members.entry("track_total_hits").or_insert(true.into());
+        let fill =
+            |template: &Template| match if holds_document { filler.plain(template) } else { filler.body(template) } {
+                Some(Value::Object(members)) => members,
+                _ => Object::new(),
+            };
+        match &self.body {
+            None => (request, Object::new()),
+            // A line that loses every key stays, since the cluster pairs lines by their position.
+            Some(Template::List(lines)) => (request.with_lines(lines.iter().map(fill)), Object::new()),
+            Some(template) => {
+                let mut body = fill(template);
+                if self.endpoint.name == "search" {
+                    body.entry("track_total_hits").or_insert(true.into());
+                }
+                (request.with_json(&body), body)
+            }
         }
-        (request.with_body_value(&body), body)
     }
 }
 
@@ -177,6 +189,7 @@ impl Scope<'_> {
         }
         let locate = |flaw: Flaw| Mistake { at: start + raw.find(&flaw.near).unwrap_or(0), message: flaw.message };
         let template = Template::parse(&datum).map_err(locate)?;
+        body_keys::check(endpoint.name, &datum).map_err(locate)?;
         template
             .slots()
             .iter()

@@ -54,9 +54,7 @@ pub async fn delete(context: &Context<'_>, input: DeleteByQueryInput) -> Outcome
     guard::check_index(context, index).await?;
     // The deletion sees every document that is searchable by then, so the count must too.
     context.send(api::indices::refresh().index(index)).await.ok();
-    if let Some(slip) = Inspection::new(context, index, &body).void_exclusions().await?.first() {
-        refuse!("an exclusion in `query` would spare no document. {slip} Nothing was changed.");
-    }
+    check_exclusions(context, index, &body).await?;
     let (count, answer) = matches(context, index, &body).await?;
     let answer = answer.fact("matching", count);
     if input.dry_run || count == 0 {
@@ -65,4 +63,12 @@ pub async fn delete(context: &Context<'_>, input: DeleteByQueryInput) -> Outcome
     let deletion =
         api::delete_by_query(index).conflicts(Conflicts::Proceed).refresh(true).wait_for_completion(false).body(&body);
     Ok(answer.notice(FOLLOW).fact("taskId", context.datum(deletion).await?.at("task")))
+}
+
+/// Refuses a change by query in which a slip makes an exclusion void.
+pub async fn check_exclusions(context: &Context<'_>, index: &str, body: &Object) -> Result<(), Failure> {
+    match Inspection::new(context, index, body).void_exclusions().await?.first() {
+        Some(slip) => refuse!("an exclusion in `query` would spare no document. {slip} Nothing was changed."),
+        None => Ok(()),
+    }
 }

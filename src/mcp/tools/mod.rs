@@ -3,7 +3,7 @@
 mod admin;
 mod aliases;
 pub mod api;
-mod by_query;
+pub mod by_query;
 mod document;
 mod field_caps;
 mod health;

@@ -1,5 +1,7 @@
 //! Tools that are one request and a declared shape.
 
+use std::cmp::Ordering;
+
 use super::Outcome;
 use crate::Request;
 use crate::client::{Effect, Endpoint};
@@ -7,7 +9,7 @@ use crate::curated::{Picks, Rows, Shape};
 use crate::mcp::answer::{Answer, Datum, Part};
 use crate::mcp::context::Context;
 use crate::mcp::failure::{Failure, refuse};
-use crate::mcp::{partial, query, secrets};
+use crate::mcp::{partial, query};
 
 pub async fn run(context: &Context<'_>, request: Request, shape: &Shape<'_>) -> Outcome {
     let (endpoint, index) = (request.endpoint(), request.argument("index").map(str::to_owned));
@@ -33,9 +35,6 @@ pub async fn show(
 ) -> Outcome {
     if let Some(reasons) = partial::failed_nodes(&reply).filter(|_| endpoint.effect != Effect::Read) {
         refuse!("{reasons}.");
-    }
-    if shape.mask_secrets {
-        secrets::mask(&mut reply);
     }
     if endpoint.name.starts_with("cat.") {
         type_cells(&mut reply);
@@ -81,10 +80,19 @@ fn table(reply: &Datum, shape: &Rows) -> Answer {
     });
     let mut rows: Vec<_> = source.items().iter().map(cells).chain(keyed).collect();
     if let Some(column) = shape.sort {
-        rows.sort_by(|a, b| a.at(column).text().cmp(b.at(column).text()));
+        rows.sort_by(|a, b| order(a.at(column), b.at(column)));
     }
     let name = shape.path.and_then(|path| path.rsplit('.').next()).unwrap_or("rows");
     Answer::new()
         .notices(rows.is_empty().then(|| shape.empty.unwrap_or("There are none.")))
         .part(Part::table(name, rows))
+}
+
+/// Numbers by their value, and then the rest as text.
+fn order(a: &Datum, b: &Datum) -> Ordering {
+    let value = |cell: &Datum| match cell {
+        Datum::Number(digits) => digits.parse().unwrap_or(f64::INFINITY),
+        _ => f64::INFINITY,
+    };
+    value(a).total_cmp(&value(b)).then_with(|| a.text().cmp(b.text()))
 }

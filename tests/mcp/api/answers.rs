@@ -20,6 +20,9 @@ fn shows_each_kind_of_reply() {
         assert_has(&table, &["rows (3):", "index"]);
         assert_eq!(call(path(format!("GET /_cat/indices/{logs}/?v&h=index%2Cdocs.count&s=index&format=yaml"))), table);
         assert_has(&call(path("/_nodes/hot_threads?interval=10ms&snapshots=1")), &["text (", "Hot threads at"]);
+        let misspelt = call(path(format!("/_cat/indices/{logs}?h=i,docs.cnt,store.*")));
+        assert_has(&misspelt, &["! The reply has no column `docs.cnt`. Did you mean `docs.count`?"]);
+        assert_eq!(misspelt.matches("no column").count(), 1, "{misspelt}");
         assert_has(&call(path("_cat/health?help")), &["number of nodes"]);
         assert_eq!(call(path(format!("HEAD /{products}"))), "exists: true");
         assert_eq!(call(json!({"endpoint": "exists", "params": {"index": products, "id": "a/b"}})), "exists: false");
@@ -80,6 +83,7 @@ fn names_each_mistake_and_sends_nothing() {
     for (arguments, said) in [
         (json!({}), "either `endpoint` or `path`"),
         (json!({"endpoint": "cat.indicies"}), "Did you mean `cat.indices`?"),
+        (json!({"endpoint": "indices.stats", "index": "a"}), "inside `params`"),
         (json!({"endpoint": "get", "params": {"index": "a"}}), "`id`"),
         (json!({"endpoint": "get", "params": {"index": "a", "id": "_search"}}), "into that of `search`"),
         (json!({"endpoint": "search", "params": {"size": 1.5}}), "takes integer"),

@@ -90,3 +90,33 @@ fn a_change_is_not_built_on_a_partial_result() {
     assert_has(&session.error("purge", json!({"index": "a", "colour": "red"})), &["partial"]);
     assert!(mock.requests().iter().all(|request| !request.path().contains("delete")));
 }
+
+#[test]
+fn a_change_is_not_built_on_several_searches_of_which_one_failed() {
+    let rest = r#"[[steps]]
+        endpoint = 'msearch'
+        body = '[{"index": "a"}, {}, {"index": "b"}, {}]'
+        [[steps]]
+        endpoint = 'delete'
+        args = { index = 'a', id = '{{steps.step1.responses.0.hits.hits.0._id}}' }"#;
+    let responses = json!([{"hits": {"hits": [{"_id": "1"}]}}, {"error": {"reason": "it broke"}}]);
+    let (mock, skills) = (Mock::start(move |_| Reply::ok(json!({"responses": responses}))), folder(&[("drop", rest)]));
+    let mut session = Session::start(mock.url(), &[variable(&skills), DESTRUCTIVE]);
+    assert_has(&session.error("drop", json!({})), &["partial"]);
+}
+
+#[test]
+fn an_exclusion_that_would_spare_nothing_stops_a_deletion() {
+    let rest = r#"params = { index.type = 'string', colour.type = 'string' }
+        [[steps]]
+        endpoint = 'delete_by_query'
+        args = { index = '{{index}}', refresh = true }
+        body = '{"query": {"bool": {"must_not": {"term": {"colour": "{{colour}}"}}}}}'"#;
+    let skills = folder(&[("keep", rest)]);
+    for target in targets() {
+        let (index, mut session) = (parts(target), Session::start(target.url(), &[variable(&skills), DESTRUCTIVE]));
+        assert_has(&session.error("keep", json!({"index": index, "colour": "Red"})), &["would spare no document"]);
+        assert_eq!(fixtures::count(target, &index), 5);
+        assert_has(&session.ok("keep", json!({"index": index, "colour": "red"})), &["deleted: 2"]);
+    }
+}

@@ -184,3 +184,60 @@ fn an_object_in_a_document_never_becomes_part_of_a_query() {
     assert_has(&error, &["neither a plain value", "step2"]);
     assert_eq!(mock.requests().len(), 1);
 }
+
+#[test]
+fn says_that_a_list_is_not_whole_only_where_it_is_used_or_shown() {
+    let then = |rest: &str| {
+        let top = r#"params.index.type = 'string'
+            [[steps]]
+            id = 'top'
+            endpoint = 'search'
+            args.index = '{{index}}'
+            body = '{"size": 2, "aggs": {"c": {"terms": {"field": "colour", "size": 1}}}}'"#;
+        format!("{top}\n{rest}")
+    };
+    let count = |query: &str| {
+        then(&format!(
+            "show = false\n[[steps]]\nendpoint = 'count'\nargs.index = '{{{{index}}}}'\nbody = '{{\"query\": {query}}}'"
+        ))
+    };
+    let skills = folder(&[
+        ("first", &count(r#"{"term": {"colour": "{{steps.top.aggregations.c.buckets.0.key}}"}}"#)),
+        ("each", &count(r#"{"terms": {"colour": "{{steps.top.aggregations.c.buckets.*.key}}"}}"#)),
+        ("hits", &count(r#"{"ids": {"values": "{{steps.top.hits.hits.*._id}}"}}"#)),
+        ("shaped", &then("shape = { kind = 'table', rows = 'aggregations.c.buckets' }")),
+    ]);
+    for target in targets() {
+        let (index, mut session) = (parts(target), Session::start(target.url(), &[variable(&skills)]));
+        let mut ask = |skill| session.ok(skill, json!({"index": index}));
+        assert_eq!(ask("first"), "count: 3");
+        assert_has(&ask("each"), &["! From `top` it uses only the top 1 value; the others hold 2 documents."]);
+        assert_has(&ask("hits"), &["! From `top` it uses only 2 of 5 hits.", "count: 2"]);
+        assert_has(&ask("shaped"), &["! It lists only the top 1 value"]);
+    }
+}
+
+#[test]
+fn several_searches_keep_their_lines_and_tell_of_each_failure() {
+    let rest = r#"params = { index.type = 'string', other = { type = 'string', optional = true } }
+        [[steps]]
+        endpoint = 'msearch'
+        args.index = '{{index}}'
+        body = '[{"index": "{{other}}"}, {"size": 0}]'
+        shape = { kind = 'table', rows = 'responses', columns.total = 'hits.total.value' }"#;
+    let skills = folder(&[("several", rest)]);
+    for target in targets() {
+        let (index, mut session) = (parts(target), Session::start(target.url(), &[variable(&skills), JSON]));
+        assert_eq!(session.json("several", json!({"index": index})), json!({"responses": [{"total": 5}]}));
+        let failed = session.ok("several", json!({"index": index, "other": format!("{index}-no")}));
+        assert_has(&failed, &["Search 1: It failed: no such index"]);
+    }
+}
+
+#[test]
+fn a_table_is_sorted_by_the_value_of_its_numbers() {
+    let mock = Mock::start(|_| Reply::ok(json!([{"n": "10"}, {"n": "a"}, {"n": "9"}])));
+    let skills = folder(&[("sorted", "[[steps]]\nendpoint = 'cat.nodes'\nshape = { kind = 'table', sort = 'n' }")]);
+    let answer = Session::start(mock.url(), &[variable(&skills), JSON]).json("sorted", json!({}));
+    assert_eq!(answer["rows"], json!([{"n": 9}, {"n": 10}, {"n": "a"}]));
+}

@@ -2,11 +2,13 @@
 
 mod call;
 mod find;
+pub mod gaps;
 mod params;
 mod path;
 mod ranking;
 mod reply;
-mod searches;
+pub mod searches;
 
 pub use call::{call, read_by_path};
 pub use find::find;
+pub use reply::exists;

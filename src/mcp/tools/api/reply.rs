@@ -1,13 +1,13 @@
 //! Any endpoint's reply as an answer.
 
-use super::searches;
+use super::{gaps, searches};
 use crate::Request;
 use crate::client::ReplyFormat;
-use crate::mcp::answer::{Answer, Datum, Part, counted, record};
+use crate::mcp::answer::{Answer, Datum, Part, record};
 use crate::mcp::context::Context;
 use crate::mcp::failure::Failure;
 use crate::mcp::tools::{Outcome, plain};
-use crate::mcp::{partial, query, secrets};
+use crate::mcp::{query, secrets};
 
 /// What shows that a reply is partial. No filter may hide it.
 const SIGNS: &str = "_shards,timed_out,terminated_early,_clusters,_nodes,node_failures,task_failures,is_partial,\
@@ -15,12 +15,7 @@ const SIGNS: &str = "_shards,timed_out,terminated_early,_clusters,_nodes,node_fa
 
 pub async fn fetch(context: &Context<'_>, request: Request) -> Outcome {
     match request.endpoint().reply {
-        ReplyFormat::Empty => match context.send(request).await {
-            Err(failure) if failure.status() == Some(404) && !failure.is_missing_endpoint() => {
-                Ok(Answer::new().fact("exists", false))
-            }
-            reply => reply.map(|_| Answer::new().fact("exists", true)),
-        },
+        ReplyFormat::Empty => Ok(Answer::new().fact("exists", exists(context, request).await?)),
         ReplyFormat::Json if request.argument("help") != Some("true") => json(context, request).await,
         _ => {
             let reply = context.send(request).await?;
@@ -29,6 +24,14 @@ pub async fn fetch(context: &Context<'_>, request: Request) -> Outcome {
             let rows = lines.filter(|line| !line.is_empty()).map(|line| record! {"line" => line});
             Ok(Answer::new().part(Part::lines("text", rows)).after_cut("Ask for fewer nodes or threads."))
         }
+    }
+}
+
+/// Sends a request that is answered by its status alone.
+pub async fn exists(context: &Context<'_>, request: Request) -> Result<bool, Failure> {
+    match context.send(request).await {
+        Err(failure) if failure.status() == Some(404) && !failure.is_missing_endpoint() => Ok(false),
+        reply => reply.map(|_| true),
     }
 }
 
@@ -60,8 +63,8 @@ async fn json(context: &Context<'_>, request: Request) -> Outcome {
     if filter.is_none() && searches::is_result(name, &reply) {
         return Ok(answer.and(searches::answer(context, &request, reply).await).after_cut(advice));
     }
-    answer = answer.notices(partial::notices(&reply)).notices(partial::notices(reply.at("response")));
-    answer = answer.notices(searches::of_several(context, &request, &mut reply).await).notices(unfinished(&reply));
+    answer = answer.notices(gaps::notices(context, &request, &reply).await);
+    searches::tidy_several(&mut reply);
     let reached_nothing = reply.at("_shards.total").count() == Some(0);
     for said in ["_shards", "_nodes"].into_iter().filter(|key| filter.is_none_or(|filter| !filter.contains(key))) {
         reply.remove(said);
@@ -90,18 +93,6 @@ fn unsuccessful(failure: Failure) -> Result<(Answer, Datum), Failure> {
     };
     let Ok(reply) = Datum::parse(body) else { return Err(failure) };
     Ok((Answer::new().notice(notice), reply))
-}
-
-fn unfinished(reply: &Datum) -> Vec<String> {
-    let failed = reply.at("docs").items().iter().filter(|document| !document.at("error").is_null()).count();
-    let notices = [
-        reply
-            .at("is_partial")
-            .is_true()
-            .then(|| "Partial: the search is still running, or some of it failed.".to_owned()),
-        (failed > 0).then(|| format!("Partial: {} failed; see `error` in docs.", counted(failed, "document"))),
-    ];
-    notices.into_iter().flatten().collect()
 }
 
 /// Lists of objects become tables.

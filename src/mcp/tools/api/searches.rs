@@ -39,17 +39,14 @@ pub async fn answer(context: &Context<'_>, request: &Request, mut reply: Datum) 
     answer.fact(total_name, total).and(reply::parts(reply)).and(tables).table("hits", rows)
 }
 
-/// The notices of each search in a reply to several, whose hits it tidies.
-pub async fn of_several(context: &Context<'_>, request: &Request, reply: &mut Datum) -> Vec<String> {
-    let Datum::Object(members) = reply else { return Vec::new() };
-    let Some((_, Datum::List(responses))) = members.iter_mut().find(|(name, _)| name == "responses") else {
-        return Vec::new();
-    };
+/// The notices of each search in a reply to several.
+pub async fn of_several(context: &Context<'_>, request: &Request, reply: &Datum) -> Vec<String> {
+    let Datum::List(responses) = reply.at("responses") else { return Vec::new() };
     let lines = serde_json::Deserializer::from_slice(request.body().unwrap_or_default()).into_iter::<Object>();
     let lines: Vec<_> = lines.map_while(Result::ok).collect();
     let is_plain = request.endpoint().name == "msearch" && request.argument("filter_path").is_none();
     let mut all = Vec::new();
-    for (position, (response, pair)) in responses.iter_mut().zip(lines.as_chunks::<2>().0).enumerate() {
+    for (position, (response, pair)) in responses.iter().zip(lines.as_chunks::<2>().0).enumerate() {
         let [header, body] = pair;
         let index = header.get("index").map_or(request.argument("index"), Value::as_str).filter(|_| is_plain);
         let found = match response.find("error") {
@@ -60,15 +57,23 @@ pub async fn of_several(context: &Context<'_>, request: &Request, reply: &mut Da
             None => notices(context, index, body, response).await,
         };
         all.extend(found.into_iter().map(|notice| format!("Search {}: {notice}", position + 1)));
-        for said in ["_shards", "timed_out", "took", "error"] {
-            response.remove(said);
-        }
     }
     all
 }
 
+/// Drops from a reply to several searches what their notices say.
+pub fn tidy_several(reply: &mut Datum) {
+    let Datum::Object(members) = reply else { return };
+    let Some((_, Datum::List(responses))) = members.iter_mut().find(|(name, _)| name == "responses") else { return };
+    for response in responses {
+        for said in ["_shards", "timed_out", "took", "error"] {
+            response.remove(said);
+        }
+    }
+}
+
 /// Fields and zeros can be explained only where the index and the query are known.
-async fn notices(context: &Context<'_>, index: Option<&str>, body: &Object, reply: &Datum) -> Vec<String> {
+pub async fn notices(context: &Context<'_>, index: Option<&str>, body: &Object, reply: &Datum) -> Vec<String> {
     let mut notices = match index {
         Some(index) => Inspection::new(context, index, body).notices(reply, total(reply).unwrap_or(1)).await,
         None => partial::notices(reply),
@@ -77,7 +82,7 @@ async fn notices(context: &Context<'_>, index: Option<&str>, body: &Object, repl
     notices
 }
 
-fn total(reply: &Datum) -> Option<u64> {
+pub fn total(reply: &Datum) -> Option<u64> {
     ["hits.total.value", "hits.total", "count"].iter().find_map(|path| reply.at(path).count())
 }
 
