@@ -77,6 +77,10 @@ fn a_second_run_writes_what_changed_and_leaves_nothing_stale() {
         assert_has(&library.ingest(), &["1 written", "2 unchanged", "3 removed"]);
         assert_eq!(library.stored_texts("doc_id"), ["a", "guide.md", "guide.md"]);
         assert!(found(&mut library.session(), json!({"query": "service"})).is_empty());
+
+        library.write("posts.jsonl", "");
+        assert_has(&library.ingest(), &["it has no records", "0 removed"]);
+        assert_has(&library.ingest_expecting(0, "", &["--prune"]), &["1 removed"]);
     }
 }
 

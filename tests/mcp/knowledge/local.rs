@@ -3,8 +3,8 @@
 use serde_json::json;
 use testbed::{Server, shared};
 
-use super::{Library, found};
-use crate::session::assert_has;
+use super::{Library, column, found};
+use crate::session::{assert_has, eventually};
 
 #[test]
 fn a_question_that_shares_no_word_with_its_answer_finds_it() {
@@ -29,7 +29,11 @@ fn a_question_that_shares_no_word_with_its_answer_finds_it() {
     let questions = [("locked out, cannot remember my credentials", "login"), ("when will I be charged", "billing")];
     let mut session = library.session();
     for (query, answer) in questions {
-        assert_eq!(found(&mut session, json!({"query": query}))[0], answer);
+        // Until an unoptimised build has loaded the model, search is by keyword.
+        let ask = || {
+            column(&session.json("search_knowledge", json!({"query": query}))["results"], "doc_id").into_iter().next()
+        };
+        assert_eq!(eventually(ask), answer);
     }
     library.set(&[("ES_EMBEDDING_MODEL", "none")]);
     for (query, _) in questions {

@@ -79,7 +79,16 @@ async fn load(
 ) -> Result<(), Failure> {
     for (done, file) in files.iter().enumerate() {
         report.files = (done, files.len());
-        for Item { place, record } in file.records() {
+        let mut records = file.records().peekable();
+        // A failed export leaves an empty file, and must not empty the index.
+        if records.peek().is_none() && !stock.prunes() {
+            report.note(&format!(
+                "{}: it has no records, so any that it had were kept; --prune removes them",
+                file.origin
+            ));
+            stock.spare_path(&file.origin);
+        }
+        for Item { place, record } in records {
             let claimed = record.and_then(|record| Ok((stock.claim(&record, file, &place)?, record)));
             match claimed {
                 Ok((doc_id, record)) => {

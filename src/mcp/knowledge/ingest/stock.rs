@@ -140,6 +140,10 @@ impl<'a> Stock<'a> {
         }
     }
 
+    pub fn prunes(&self) -> bool {
+        self.options.prune
+    }
+
     /// Keeps the old passages of a document whose new ones did not go in.
     pub fn spare_document(&mut self, doc_id: &str) {
         self.spared_documents.insert(doc_id.to_owned());
