@@ -17,8 +17,12 @@ const PLAIN: &[&str] = &[
     "ES_DISABLE_TOOLS",
     "ES_ECS_INDEX_PATTERN",
     "ES_ECS_TOOLS",
+    "ES_EMBEDDING_MODEL",
     "ES_GZIP",
     "ES_INSTANCE_LABEL",
+    "ES_KNOWLEDGE_DESCRIPTION",
+    "ES_KNOWLEDGE_FIELDS",
+    "ES_KNOWLEDGE_INDEX",
     "ES_LOG_LEVEL",
     "ES_LOG_TOOLS",
     "ES_MAX_REPLY_BYTES",
@@ -46,13 +50,27 @@ const PLAIN: &[&str] = &[
     "OPENSEARCH_USERNAME",
     "OPENSEARCH_VERIFY_SSL",
 ];
-const SECRETS: &[&str] =
-    &["ES_API_KEY", "ES_BEARER_TOKEN", "ES_OAUTH_CLIENT_SECRET", "ES_PASSWORD", "OPENSEARCH_PASSWORD"];
+const SECRETS: &[&str] = &[
+    "ES_API_KEY",
+    "ES_BEARER_TOKEN",
+    "ES_EMBEDDING_API_KEY",
+    "ES_OAUTH_CLIENT_SECRET",
+    "ES_PASSWORD",
+    "OPENSEARCH_PASSWORD",
+];
 /// Secret where they hold credentials.
-const URLS: &[&str] = &["ES_HOST", "ES_OAUTH_TOKEN_URL", "ES_PROXY", "OPENSEARCH_DASHBOARDS_URL", "OPENSEARCH_URL"];
+const URLS: &[&str] =
+    &["ES_HOST", "ES_EMBEDDING_URL", "ES_OAUTH_TOKEN_URL", "ES_PROXY", "OPENSEARCH_DASHBOARDS_URL", "OPENSEARCH_URL"];
 /// The assistant starts the server in a folder of its own choice.
-const PATHS: &[&str] =
-    &["ES_AUDIT_LOG", "ES_CA_CERT", "ES_CLIENT_CERT", "ES_CLIENT_KEY", "ES_OAUTH_CLIENT_SECRET_FILE", "ES_SKILLS"];
+const PATHS: &[&str] = &[
+    "ES_AUDIT_LOG",
+    "ES_CA_CERT",
+    "ES_CLIENT_CERT",
+    "ES_CLIENT_KEY",
+    "ES_EMBEDDING_DIR",
+    "ES_OAUTH_CLIENT_SECRET_FILE",
+    "ES_SKILLS",
+];
 
 pub struct Setting {
     pub name: &'static str,
