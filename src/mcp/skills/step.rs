@@ -260,6 +260,7 @@ impl Site<'_> {
             Self::Body(["query"]) => true,
             Self::Body(["source" | "id", ..]) if endpoint.name.ends_with("search_template") => true,
             Self::Body([.., "query_string" | "wrapper", "query"]) => true,
+            Self::Body([.., "collate", "query"] | [.., "collate", "query", "source" | "inline" | "id"]) => true,
             Self::Body([.., parent, "source" | "inline" | "id"]) => parent.ends_with("script"),
             Self::Body([.., parent, _]) if FIELD_PARENTS.contains(parent) => false,
             Self::Body(keys) => keys.last().is_some_and(|key| key.ends_with("script")),
