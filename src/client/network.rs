@@ -24,7 +24,7 @@ pub(super) struct Network {
     pub proxy: Option<reqwest::Proxy>,
     pub uses_system_proxy: bool,
     pub connect_timeout: Duration,
-    pools: [OnceLock<Result<reqwest::Client, String>>; 3],
+    pools: [OnceLock<Result<reqwest::Client, String>>; 4],
 }
 
 /// Connections that differ in what TLS shows or checks cannot be shared.
@@ -35,6 +35,8 @@ pub(super) enum Peer {
     ClusterAsAnotherCaller,
     /// A pin or a skipped check concerns the cluster alone.
     IdentityProvider,
+    /// Reached by plain HTTP on loopback, so a proxy would read the secret.
+    LocalIdentityProvider,
 }
 
 impl Network {
@@ -59,6 +61,7 @@ impl Network {
             .connect_timeout(self.connect_timeout)
             .pool_idle_timeout(IDLE_LIMIT);
         let builder = match &self.proxy {
+            _ if peer == Peer::LocalIdentityProvider => builder.no_proxy(),
             Some(proxy) => builder.proxy(proxy.clone()),
             None if self.uses_system_proxy => builder,
             None => builder.no_proxy(),

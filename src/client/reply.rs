@@ -1,6 +1,7 @@
 //! A reply before it is decoded.
 
 use std::borrow::Cow;
+use std::fmt;
 
 use bytes::Bytes;
 use http::HeaderMap;
@@ -9,7 +10,7 @@ use serde::Deserialize;
 use super::{Error, Result};
 
 /// A successful reply.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 #[non_exhaustive]
 pub struct Reply {
     /// The HTTP status, from 200 to 299.
@@ -35,6 +36,16 @@ impl Reply {
     /// Reads the body as text.
     pub fn text(&self) -> Cow<'_, str> {
         String::from_utf8_lossy(&self.body)
+    }
+}
+
+/// Leaves out the body and headers, which may hold a new key or a session's cookie.
+impl fmt::Debug for Reply {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Reply")
+            .field("status", &self.status)
+            .field("body_bytes", &self.body.len())
+            .finish_non_exhaustive()
     }
 }
 

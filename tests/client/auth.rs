@@ -88,7 +88,8 @@ async fn no_secret_shows_in_debug_errors_or_logs() {
         ];
         for builder in builders {
             shown += &format!("{builder:?}");
-            let (es, call) = (builder.build().unwrap(), api::count().header("x-key", "hush").body(&json!("hush")));
+            let (es, call) =
+                (builder.build().unwrap(), api::count().header("x-key", "hush").body(&json!({"key": "hush"})));
             shown += &format!("{es:?} {call:?}");
             let error = call.send(&es).await.unwrap_err();
             shown += &format!("{error} {error:?} {:?}", error.api());
@@ -104,6 +105,8 @@ async fn no_secret_shows_in_debug_errors_or_logs() {
         shown += &format!("{:?}", Client::new(url).unwrap_err());
     }
     shown += &format!("{:?}", hasty(echo.url()).api_key("hu\nsh hush").build().unwrap_err());
+    let issuer = Mock::sequence([Reply::ok(json!({"api_key": "hush"})).header("set-cookie", "sid=hush")]);
+    shown += &format!("{:?}", api::security::create_api_key().send_raw(&client(issuer.url())).await.unwrap());
     shown += &log.text();
     assert_says(&shown, &["sending again"]);
     assert!(!shown.contains("hush") && !shown.contains(&BASE64_STANDARD.encode("user:hush")), "{shown}");

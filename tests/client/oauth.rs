@@ -87,3 +87,11 @@ async fn a_refused_token_is_explained_and_not_retried() {
     assert_says(error, &["HTTP 401", "insufficient_scope", "logs:read"]);
     assert_eq!(node.requests().len(), 1);
 }
+
+#[tokio::test]
+async fn a_secret_that_goes_in_the_clear_never_passes_a_proxy() {
+    let (node, provider, proxy) = (counter(), provider(60.0), counter());
+    count(&with_oauth(&node, &provider, &[("ES_PROXY", proxy.url())])).await.unwrap();
+    let [passed] = &proxy.requests()[..] else { panic!("not one request") };
+    assert_eq!((passed.text(), passed.header("authorization")), ("", Some("Bearer t0")));
+}

@@ -105,7 +105,8 @@ impl Tokens {
     }
 
     async fn fetch(&self, network: &Network) -> Result<Token, String> {
-        let http = network.http(Peer::IdentityProvider).map_err(|error| error.to_string())?;
+        let peer = if self.url.scheme() == "http" { Peer::LocalIdentityProvider } else { Peer::IdentityProvider };
+        let http = network.http(peer).map_err(|error| error.to_string())?;
         let asked_at = SystemTime::now();
         let reply = network::exchange(http, self.request()?, TIMEOUT, MAX_REPLY_BYTES).await;
         let reply = reply.map_err(|fault| fault.to_string())?;
