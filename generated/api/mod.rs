@@ -369,7 +369,7 @@ impl Count {
     }
 }
 
-input!(Count, catalog::COUNT, json_body, json -> crate::response::Count);
+input!(Count, catalog::COUNT, json_body, whole -> crate::response::Count);
 
 /// Adds a new document under a given ID, failing instead of overwriting if that ID exists.
 ///
@@ -741,7 +741,7 @@ impl DeleteByQuery {
     }
 }
 
-input!(DeleteByQuery, catalog::DELETE_BY_QUERY, json_body, json -> crate::response::ByQuery);
+input!(DeleteByQuery, catalog::DELETE_BY_QUERY, json_body, whole -> crate::response::ByQuery);
 
 /// Speeds up or slows down a running delete by query task by changing its throttle.
 ///
@@ -2079,7 +2079,7 @@ impl Reindex {
     }
 }
 
-input!(Reindex, catalog::REINDEX, json_body, json -> crate::response::ByQuery);
+input!(Reindex, catalog::REINDEX, json_body, whole -> crate::response::ByQuery);
 
 /// Speeds up or slows down a running reindex task by changing its throttle.
 ///
@@ -2181,7 +2181,7 @@ impl Scroll {
     }
 }
 
-input!(Scroll, catalog::SCROLL, json_body, json<T> -> crate::response::Search<T>);
+input!(Scroll, catalog::SCROLL, json_body, whole<T> -> crate::response::Search<T>);
 
 /// Finds documents that match a query, with filtering, sorting, paging, highlighting and aggregations such as counts, sums and averages.
 ///
@@ -2517,7 +2517,7 @@ impl Search {
     }
 }
 
-input!(Search, catalog::SEARCH, json_body, json<T> -> crate::response::Search<T>);
+input!(Search, catalog::SEARCH, json_body, whole<T> -> crate::response::Search<T>);
 
 /// Searches geographic data within one map tile and returns it as a binary Mapbox vector tile (MVT).
 ///
@@ -2781,7 +2781,7 @@ impl SearchTemplate {
     }
 }
 
-input!(SearchTemplate, catalog::SEARCH_TEMPLATE, json_body, json<T> -> crate::response::Search<T>);
+input!(SearchTemplate, catalog::SEARCH_TEMPLATE, json_body, whole<T> -> crate::response::Search<T>);
 
 /// Lists the indexed values of a keyword field that start with a prefix, for autocomplete.
 ///
@@ -3233,7 +3233,7 @@ impl UpdateByQuery {
     }
 }
 
-input!(UpdateByQuery, catalog::UPDATE_BY_QUERY, json_body, json -> crate::response::ByQuery);
+input!(UpdateByQuery, catalog::UPDATE_BY_QUERY, json_body, whole -> crate::response::ByQuery);
 
 /// Speeds up or slows down a running update by query task by changing its throttle.
 ///

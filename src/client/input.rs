@@ -64,7 +64,7 @@ macro_rules! input {
                 self,
                 client: &$crate::Client,
             ) -> $crate::client::Sending<'_, $reply> {
-                $crate::client::decode::send(client, self.0, $crate::client::decode::$decode)
+                $crate::client::decode::$decode(client, self.0)
             }
         }
 

@@ -5,6 +5,7 @@ use es7::{Client, Error, api};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use testbed::Target;
+use testbed::mock::{Mock, Reply};
 
 use crate::support::*;
 
@@ -199,4 +200,28 @@ async fn health_and_info_are_typed() {
         let info = api::info().send(&es).await.unwrap();
         assert!(info.to_string().to_lowercase().starts_with(&target.to_string().replace('-', " ")), "{info}");
     }
+}
+
+#[tokio::test]
+async fn a_search_or_count_that_misses_a_shard_is_an_error_unless_allowed() {
+    for target in testbed::targets() {
+        let ((es, index), red) = (library(target), target.name("red"));
+        let nowhere = json!({"settings": {"index.routing.allocation.require._name": "nowhere"}});
+        target.ok("PUT", &format!("/{red}?wait_for_active_shards=0"), nowhere);
+        let search = api::search().index([&index, &red]);
+        let count = api::count().index([&index, &red]).send(&es).await;
+        let strict = search.clone().send::<Book>(&es).await;
+        let allowed = search.allow_partial_search_results(true).send::<Book>(&es).await;
+        target.ok("DELETE", &red, None);
+        assert_says(count.unwrap_err(), &["incomplete: 1 of 2 shards"]);
+        assert_says(strict.unwrap_err(), &["incomplete: 1 of 2 shards"]);
+        assert_eq!(allowed.unwrap().hits.hits.len(), 3);
+    }
+}
+
+#[tokio::test]
+async fn work_that_was_cancelled_is_no_success() {
+    let mock = Mock::sequence([Reply::ok(json!({"total": 9, "deleted": 4, "canceled": "by user request"}))]);
+    let error = api::delete_by_query("a").body(&json!({})).send(&client(mock.url())).await.unwrap_err();
+    assert_says(error, &["incomplete: cancelled by user request", "4 of 9 documents"]);
 }

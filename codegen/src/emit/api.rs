@@ -14,6 +14,9 @@ use crate::model::{Api, BodyFormat, Endpoint, Kind, Param, ReplyFormat};
 const COMMON_METHODS: [&str; 9] =
     ["body", "filter_path", "header", "map_request", "param", "raw_body", "request_timeout", "send", "send_raw"];
 
+/// The reply types that `send` refuses where they leave something out.
+const MAY_FALL_SHORT: [&str; 3] = ["::ByQuery", "::Count", "::Search<T>"];
+
 pub fn modules(api: &Api) -> Result<Vec<(String, TokenStream)>> {
     let mut namespaces: BTreeMap<&str, Vec<TokenStream>> = BTreeMap::new();
     for endpoint in &api.endpoints {
@@ -99,6 +102,7 @@ fn reply(endpoint: &Endpoint) -> Result<TokenStream> {
         ReplyFormat::Text => "text",
         ReplyFormat::Binary => "bytes",
         ReplyFormat::Json if reply.starts_with("Option<") => "optional",
+        ReplyFormat::Json if MAY_FALL_SHORT.iter().any(|name| reply.ends_with(name)) => "whole",
         ReplyFormat::Json => "json",
     };
     let (decoder, document) =

@@ -10,7 +10,8 @@ use crate::client::{ApiError, Cause, Error, Result};
 
 /// The reply to a search or a scroll.
 ///
-/// The cluster answers 200 even where shards failed or time ran out: see [`Search::complete`].
+/// The cluster answers 200 even where shards failed or time ran out. `send` makes that an error, unless
+/// the call sets `allow_partial_search_results`. In a [`MultiSearch`] or a raw reply, [`Search::complete`] does.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(bound = "T: Deserialize<'de>")]
 #[non_exhaustive]
@@ -124,7 +125,7 @@ pub struct Clusters {
     pub skipped: u64,
 }
 
-/// The reply to `count`.
+/// The reply to `count`. Where shards are missing from it, `send` gives an error.
 #[derive(Clone, Debug, Deserialize)]
 #[non_exhaustive]
 pub struct Count {

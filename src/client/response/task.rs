@@ -67,6 +67,12 @@ impl Progress {
             .into_iter()
             .fold(0, u64::saturating_add)
     }
+
+    /// What work that ended early has left behind.
+    pub(crate) fn changes(&self) -> String {
+        let changed = self.created.saturating_add(self.updated).saturating_add(self.deleted);
+        format!("{changed} of {} documents were written or deleted, and stay so", self.total)
+    }
 }
 
 /// A document that a task could not write, or a shard that it could not read.

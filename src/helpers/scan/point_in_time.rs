@@ -43,7 +43,8 @@ impl PointInTime {
         if scan.slices > 1 {
             trial.set("slice", &json!({"id": 0, "max": scan.slices}));
         }
-        let tried = api::search().body(&trial).send::<IgnoredAny>(&scan.client).await;
+        let tried = api::search().body(&trial).send_raw(&scan.client).await;
+        let tried = tried.and_then(|reply| reply.json::<Search<IgnoredAny>>());
         match tried.inspect(|page| view.renew(page.pit_id.clone())).and_then(Search::complete) {
             Ok(_) => Ok(Some(view)),
             Err(error) => {
