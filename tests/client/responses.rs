@@ -225,3 +225,22 @@ async fn work_that_was_cancelled_is_no_success() {
     let error = api::delete_by_query("a").body(&json!({})).send(&client(mock.url())).await.unwrap_err();
     assert_says(error, &["incomplete: cancelled by user request", "4 of 9 documents"]);
 }
+
+#[tokio::test]
+async fn a_double_comes_back_bit_for_bit() {
+    let mut random = fastrand::Rng::with_seed(7);
+    let doubles: Vec<f64> = (0..200).map(|_| random.f64() * 1000.0).collect();
+    for target in testbed::targets() {
+        let (es, index) = (client(target.url()), target.name("doubles"));
+        api::index(&index).id("1").body(&json!({"x": doubles})).send(&es).await.unwrap();
+        assert_eq!(api::get_source(&index, "1").send::<Value>(&es).await.unwrap(), json!({"x": doubles}));
+    }
+}
+
+/// The reply is OpenSearch 3.5's. The Elasticsearch test nodes have no `drop` processor.
+#[tokio::test]
+async fn a_document_that_a_pipeline_drops_is_no_error() {
+    let mock = Mock::sequence([Reply::ok(json!({"_id": "auto-generated", "_version": -4, "result": "noop"}))]);
+    let written = api::index("a").pipeline("drop").body(&json!({})).send(&client(mock.url())).await.unwrap();
+    assert_eq!(written.result, WriteResult::Noop);
+}

@@ -98,9 +98,9 @@ pub struct Written {
     pub id: String,
     /// What happened to it.
     pub result: WriteResult,
-    /// Its new version.
+    /// Its new version. Negative where a pipeline dropped it.
     #[serde(rename = "_version")]
-    pub version: Option<u64>,
+    pub version: Option<i64>,
     /// Its new sequence number, for `if_seq_no`.
     #[serde(rename = "_seq_no")]
     pub seq_no: Option<i64>,
