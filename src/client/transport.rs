@@ -76,14 +76,15 @@ impl Setback {
     }
 
     fn of_refusal(error: ApiError, risk: Risk) -> Self {
-        let may_be_applied = retry::is_no_verdict(&error);
+        let is_no_verdict = retry::is_no_verdict(&error);
         let may_resend = match error.status {
             429 => risk.is_refused_whole,
-            status => risk.is_repeatable && (status == 503 || may_be_applied),
+            status => risk.is_repeatable && (status == 503 || is_no_verdict),
         };
         Self {
             may_resend,
-            may_be_applied,
+            // A 500 or 524 that names no exception is a gateway's, which cannot know what the node did.
+            may_be_applied: is_no_verdict || (error.status >= 500 && error.cause.kind.is_empty()),
             is_way_down: retry::is_from_gateway(&error),
             error: Error::Api(error.into()),
         }

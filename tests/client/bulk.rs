@@ -230,3 +230,11 @@ async fn a_slow_input_is_flushed_and_an_unwritable_document_fails_alone() {
     outcomes.next().await.unwrap().result.unwrap();
     assert_eq!(mock.requests()[0].text(), "{\"index\":{}}\n{}\n");
 }
+
+#[tokio::test]
+async fn an_outage_behind_a_gateway_slows_the_load() {
+    let (mock, started) = (Mock::sequence([Reply::status(502)]), std::time::Instant::now());
+    let loader = loader(&mock).batch_operations(1).in_flight(1).retry_delay(Duration::from_millis(25));
+    assert_eq!(loader.load((0..3).map(|n| put(n, n))).await.failed.len(), 3);
+    assert!(started.elapsed() >= Duration::from_millis(300));
+}

@@ -25,7 +25,7 @@ async fn write(es: &Client) -> es7::Result<()> {
 
 #[tokio::test]
 async fn a_write_that_may_have_been_applied_is_never_resent() {
-    for reply in no_verdicts() {
+    for reply in no_verdicts().into_iter().chain([500, 524].map(Reply::status)) {
         let (first, second) = (Mock::sequence([reply]), counter());
         let error = write(&client(&format!("{},{}", first.url(), second.url()))).await.unwrap_err();
         assert!(error.is_outcome_unknown() && error.to_string().starts_with("outcome unknown"), "{error}");

@@ -14,6 +14,9 @@ use crate::{Error, Input, Result};
 /// The most requests that a batch is split into for the sake of its repeated ids.
 const MAX_WAVES: usize = 8;
 
+/// After a request with no verdict, a lane waits as long as before this retry.
+const OUTAGE_PAUSE: u32 = 3;
+
 pub(super) type Verdict = Result<BulkItem, Failure>;
 
 /// Operations as they go on the wire.
@@ -77,7 +80,13 @@ impl Delivery {
             }
             match self.send(&attempt.positions).await {
                 Ok(items) => self.settle_items(&attempt, items),
-                Err(error) => self.settle_whole(&attempt, error),
+                Err(error) => {
+                    // A gateway fails at once, and would else use up the whole input during a short outage.
+                    if error.is_outcome_unknown() {
+                        tokio::time::sleep(retry::backoff(self.loader.retry_delay, OUTAGE_PAUSE)).await;
+                    }
+                    self.settle_whole(&attempt, error);
+                }
             }
             let unknown = attempt.positions.iter().filter(|at| matches!(self.verdicts[**at], Err(Failure::Unknown(_))));
             held_back.extend(unknown.filter_map(|at| self.entries[*at].id_hash));

@@ -161,7 +161,8 @@ pub enum Failure {
     /// Its batch was refused as a whole or could not be sent, or it cannot be written as JSON.
     #[error("{0}")]
     NotApplied(Arc<Error>),
-    /// It was sent, and no verdict came back. Sending it again is safe only if it has an id and stores a whole document.
+    /// It was sent, and no verdict came back. Sending it again is safe only if it has an id, stores a whole
+    /// document, and no later operation on that id has succeeded.
     #[error("outcome unknown, the operation may have been applied: {0}")]
     Unknown(Arc<Error>),
     /// It was not sent, because an earlier operation on its id has an unknown outcome and could still overwrite it.
