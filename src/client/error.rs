@@ -8,7 +8,7 @@ use http::HeaderMap;
 use http::header::{LOCATION, WWW_AUTHENTICATE};
 use serde::Deserialize;
 
-use super::response::{Task, TaskFailure};
+use super::response::{Progress, Task, TaskFailure};
 use super::{Endpoint, Reply, address, retry};
 
 /// The result of anything in this crate.
@@ -161,6 +161,21 @@ impl Cause {
     pub fn root(&self) -> &Self {
         self.root_cause.first().unwrap_or(self)
     }
+
+    /// The first line of the deepest reason under this one. Later lines can quote a whole document.
+    pub fn innermost_reason(&self) -> Option<&str> {
+        let chain = std::iter::successors(self.caused_by.as_deref(), |cause| cause.caused_by.as_deref());
+        chain.filter_map(|cause| cause.reason.as_deref()?.lines().next()).last()
+    }
+
+    /// The root cause, which may say no more than "failed to execute script", and the innermost reason.
+    pub(crate) fn explained(&self) -> String {
+        let root = self.root().to_string();
+        match self.innermost_reason() {
+            Some(innermost) if !root.contains(innermost) => format!("{root}: {innermost}"),
+            _ => root,
+        }
+    }
 }
 
 impl fmt::Display for Cause {
@@ -184,7 +199,7 @@ impl ApiError {
         let note = match status {
             300..=399 => Some(redirect_note(&headers)),
             401 | 403 => challenge_note(&headers),
-            _ => None,
+            _ => progress_note(&error.body),
         };
         if let Some(note) = note {
             let root = match error.cause.root_cause.first_mut() {
@@ -225,7 +240,11 @@ impl ApiError {
 impl fmt::Display for ApiError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "HTTP {}", self.status)?;
-        match self.cause.root().to_string() {
+        // A wait for the cluster's health, say, that ends with no exception.
+        if self.status == 408 && self.cause.kind.is_empty() {
+            f.write_str(", the server's `timeout` ran out")?;
+        }
+        match self.cause.explained() {
             cause if cause.is_empty() => Ok(()),
             cause => write!(f, ", {cause}"),
         }
@@ -266,6 +285,11 @@ fn redirect_note(headers: &HeaderMap) -> String {
     let target = headers.get(LOCATION).and_then(|location| address::http_url(location.to_str().ok()?).ok());
     let target = target.map(|url| format!(" to {}", url.origin().ascii_serialization())).unwrap_or_default();
     format!("a redirect{target}, which is not followed so that credentials go nowhere else; configure the final URL")
+}
+
+/// A reindex or by-query call that fails is not undone.
+fn progress_note(body: &[u8]) -> Option<String> {
+    serde_json::from_slice::<Progress>(body).ok().filter(|done| done.batches > 0).map(|done| done.changes())
 }
 
 /// What a bearer challenge says is wrong with the token.

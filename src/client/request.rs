@@ -94,7 +94,9 @@ impl Request {
 
     /// Sets the body to one JSON value.
     pub fn with_json<B: Serialize + ?Sized>(self, body: &B) -> Self {
-        self.with_serialized(serde_json::to_vec(body))
+        let mut json = Vec::with_capacity(128);
+        let written = write_json(&mut json, body);
+        self.with_serialized(written.map(|()| json))
     }
 
     /// Sets the body to one line of JSON for each item.
@@ -220,10 +222,20 @@ impl Request {
     }
 }
 
+/// No endpoint takes a string, and the cluster's complaint about one speaks of compressors.
+fn write_json<B: Serialize + ?Sized>(body: &mut Vec<u8>, value: &B) -> serde_json::Result<()> {
+    let start = body.len();
+    serde_json::to_writer(&mut *body, value)?;
+    match body.get(start) {
+        Some(b'"') => Err(serde::ser::Error::custom("it is a string, not an object; parse JSON text first")),
+        _ => Ok(()),
+    }
+}
+
 /// Appends one line of a line-based body.
 pub(crate) fn write_line<B: Serialize + ?Sized>(body: &mut Vec<u8>, line: &B) -> serde_json::Result<()> {
     let start = body.len();
-    serde_json::to_writer(&mut *body, line)?;
+    write_json(body, line)?;
     // A `RawValue` keeps its indentation. In valid JSON a line break only stands between tokens.
     if body[start..].contains(&b'\n') {
         body[start..].iter_mut().filter(|byte| matches!(**byte, b'\n' | b'\r')).for_each(|byte| *byte = b' ');

@@ -94,8 +94,7 @@ pub fn explain(cause: &Cause) -> String {
         clip_to_bytes(text.lines().next().unwrap_or_default().trim_end_matches('.').to_owned(), MAX_REASON_BYTES)
     };
     let root = first_line(&cause.root().to_string());
-    let chain = std::iter::successors(cause.caused_by.as_deref(), |cause| cause.caused_by.as_deref());
-    match chain.filter_map(|cause| cause.reason.as_deref()).last().map(first_line) {
+    match cause.innermost_reason().map(first_line) {
         Some(innermost) if !root.contains(&innermost) => format!("{root}: {innermost}"),
         _ => root,
     }

@@ -3,6 +3,7 @@
 use std::io::{Read, Write};
 use std::time::Duration;
 
+use es7::helpers::{Loader, Operation};
 use es7::{Error, Input, Request, api};
 use percent_encoding::percent_decode_str;
 use proptest::prelude::*;
@@ -216,4 +217,34 @@ async fn a_deprecation_warning_is_logged_once() {
         Mock::sequence([counted().header("warning", r#"299 Elasticsearch-7.0.0 "use \"b\"" "Mon, 1 Apr 2019""#)]);
     let reply = api::count().send_raw(&client(mock.url())).await.unwrap();
     assert_eq!(reply.warnings().collect::<Vec<_>>(), [r#"use "b""#]);
+}
+
+#[tokio::test]
+async fn an_error_names_the_reason_that_the_cluster_buries() {
+    for target in testbed::targets() {
+        let (es, index, copy) = (client(target.url()), numbered(target, 3), target.name("copy"));
+        let script = json!({"script": {"lang": "nope", "source": "1"}});
+        let error = api::update(&index, "0").body(&script).send(&es).await.unwrap_err();
+        assert_says(error, &["failed to execute script", "[nope]"]);
+        let report = Loader::new(&es, &index).load([Operation::update_with("0", script)]).await;
+        assert_says(&report.failed[0].1, &["failed to execute script", "[nope]"]);
+
+        let wait = api::cluster::health().wait_for_nodes("99").timeout("1ms");
+        assert_says(wait.send(&es).await.unwrap_err(), &["HTTP 408", "`timeout` ran out"]);
+
+        target.load(&copy, [json!({"_id": "1"})]);
+        let work = json!({"source": {"index": index}, "dest": {"index": copy, "op_type": "create"}});
+        let error = api::reindex().body(&work).send(&es).await.unwrap_err();
+        assert_says(error, &["HTTP 409", "2 of 3 documents were written"]);
+    }
+}
+
+#[tokio::test]
+async fn json_text_in_place_of_a_value_is_refused_before_sending() {
+    let (mock, text) = (counter(), r#"{"n": 1}"#);
+    let es = client(mock.url());
+    assert_says(api::index("a").body(text).send(&es).await.unwrap_err(), &["is a string"]);
+    assert_says(api::bulk().body([text]).send(&es).await.unwrap_err(), &["is a string"]);
+    assert_says(&Loader::new(&es, "a").load([Operation::index(text)]).await.failed[0].1, &["is a string"]);
+    assert!(mock.requests().is_empty());
 }

@@ -79,7 +79,7 @@ pub struct Health {
     pub cluster_name: String,
     /// The status of the worst index.
     pub status: HealthStatus,
-    /// Whether a `wait_for_*` condition was not met in time.
+    /// Whether a `wait_for_*` condition was not met in time. The status is then 408, so `send` gives an error.
     pub timed_out: bool,
     /// All nodes.
     pub number_of_nodes: u64,

@@ -94,8 +94,8 @@ pub struct TaskFailure {
 impl fmt::Display for TaskFailure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.id {
-            Some(id) => write!(f, "document {id:?}: {}", self.cause),
-            None => self.cause.fmt(f),
+            Some(id) => write!(f, "document {id:?}: {}", self.cause.explained()),
+            None => f.write_str(&self.cause.explained()),
         }
     }
 }
@@ -128,7 +128,7 @@ impl Task {
 
     /// Why it ended before its work was done, if it did.
     pub fn shortfall(&self) -> Option<String> {
-        self.error.as_ref().map(|error| error.root().to_string()).or_else(|| self.outcome()?.shortfall())
+        self.error.as_ref().map(Cause::explained).or_else(|| self.outcome()?.shortfall())
     }
 }
 

@@ -151,7 +151,7 @@ pub struct Outcome<T> {
 #[non_exhaustive]
 pub enum Failure {
     /// The cluster refused this operation.
-    #[error("HTTP {status}, {cause}")]
+    #[error("HTTP {status}, {}", cause.explained())]
     Refused {
         /// Such as 400 for a document that does not fit the mapping, or 409 for a conflict.
         status: u16,
