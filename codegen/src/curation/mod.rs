@@ -61,9 +61,7 @@ pub enum Answer {
 }
 
 pub fn load(root: &Path, api: &Api) -> Result<Curation> {
-    let file = TomlFile::read(root, FILE)?;
-    let format::File { sets, guards, arguments, mut tools } = file.parse()?;
-    inherit::expand(&file, &arguments, &mut tools)?;
+    let (file, format::File { sets, guards, tools, .. }) = read(root)?;
     let resolver = Resolver { file: &file, api, sets: &sets, guards: &guards };
     problems::gather(sets.values().flat_map(|set| &set.replaces).map(|name| resolver.named("set", name, &sets)))?;
     let guarded = guards.iter().flat_map(|(name, guard)| guard.endpoints.iter().map(move |endpoint| (name, endpoint)));
@@ -72,6 +70,14 @@ pub fn load(root: &Path, api: &Api) -> Result<Curation> {
         problems::gather(tools.into_iter().map(|(name, tool)| resolver.tool(&name, tool))),
     )?;
     Ok(Curation { sets, guards, tools })
+}
+
+/// The file, with what each tool inherits filled in.
+fn read(root: &Path) -> Result<(TomlFile, format::File)> {
+    let file = TomlFile::read(root, FILE)?;
+    let mut written: format::File = file.parse()?;
+    inherit::expand(&file, &written.arguments, &mut written.tools)?;
+    Ok((file, written))
 }
 
 /// Model APIs refuse other characters, and hosts add a prefix.

@@ -4,8 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::format::{self, Name};
-use crate::toml_file::TomlFile;
+use super::format::Name;
 
 pub struct Need {
     /// A tool's name, or a guard.
@@ -18,7 +17,7 @@ pub struct Need {
 }
 
 pub fn needs(root: &Path) -> Result<Vec<Need>> {
-    let file: format::File = TomlFile::read(root, super::FILE)?.parse()?;
+    let (_, file) = super::read(root)?;
     let mut needs = Vec::new();
     for (name, tool) in &file.tools {
         let bound = tool.args.iter().map(|(name, argument)| argument.from.as_ref().unwrap_or(name));

@@ -99,6 +99,14 @@ fn what_a_newer_minor_drops_is_named_with_every_line_to_edit() {
 }
 
 #[test]
+fn a_tool_that_is_like_another_is_reported_too() {
+    let checkout = with_spec("7.18");
+    checkout.remove("7.18/search.json");
+    let report = checkout.codegen(&["diff", "rest-api-spec", "7.18"]);
+    assert_has(&report, &["search_logs needs search,", "opensearch_search needs search,"]);
+}
+
+#[test]
 fn an_older_minor_needs_no_edit_and_the_way_back_loses_nothing() {
     let checkout = with_spec("spec-7.6.0/api");
     let (older, before) = ("spec-7.6.0/api", checkout.files("rest-api-spec"));
