@@ -126,3 +126,13 @@ fn a_pasted_error_finds_the_passage_that_quotes_it() {
     assert_eq!(column(&answer["results"], "doc_id")[0], "answer.md");
     assert_has(&answer["notices"].to_string(), &["first 150 words"]);
 }
+
+#[test]
+fn a_snippet_finds_the_words_in_text_without_spaces() {
+    let library = Library::new(shared(Server::Es7_10));
+    let filler = "这是一些无关的内容。".repeat(30);
+    library.write("guide.md", format!("{filler}证书续期需要重启。{filler}"));
+    library.ingest();
+    let answer = library.session().json("search_knowledge", json!({"query": "证书续期"}));
+    assert_has(&column(&answer["results"], "snippet")[0], &["…证书续期需要重启。"]);
+}

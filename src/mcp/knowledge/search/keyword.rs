@@ -22,12 +22,16 @@ pub struct Question<'a> {
     words: Vec<&'a str>,
 }
 
+/// In Chinese, Japanese and Korean each character counts as a word.
+pub fn is_unspaced(c: char) -> bool {
+    c >= '\u{2e80}'
+}
+
 impl<'a> Question<'a> {
     pub fn new(whole: &'a str) -> Self {
-        // In scripts without spaces each character is a word.
         let mut is_inside = false;
         let mut starts = whole.char_indices().filter(|(_, c)| {
-            let was_inside = std::mem::replace(&mut is_inside, c.is_alphanumeric() && *c < '\u{2e80}');
+            let was_inside = std::mem::replace(&mut is_inside, c.is_alphanumeric() && !is_unspaced(*c));
             !was_inside && (c.is_alphanumeric() || !c.is_ascii())
         });
         let text = &whole[..starts.nth(MOST_WORDS).map_or(whole.len(), |(at, _)| at)];

@@ -2,9 +2,12 @@
 
 use std::collections::HashMap;
 
+use super::keyword::is_unspaced;
+
 const MOST_BYTES: usize = 320;
 /// Words that begin alike for this long count as one, which stands in for stemming.
 const STEM_CHARS: usize = 5;
+const SENTENCE_ENDS: [char; 7] = ['.', '?', '!', ':', '。', '？', '！'];
 
 /// The stretch, from the start of a sentence if one is near, that has the most of the question's words.
 pub fn best(text: &str, question: &[&str]) -> String {
@@ -18,24 +21,30 @@ pub fn best(text: &str, question: &[&str]) -> String {
         found.into_values().sum::<usize>()
     };
     let mut starts = vec![0];
-    for (space, _) in text.match_indices(' ').filter(|_| text.len() > MOST_BYTES) {
-        let gap = space + 1 - starts.last().unwrap_or(&0);
-        if gap > MOST_BYTES * 3 / 4 || (gap > 20 && text[..space].ends_with(['.', '?', '!', ':'])) {
-            starts.push(space + 1);
+    for (at, last) in text.match_indices(ends_word).filter(|_| text.len() > MOST_BYTES) {
+        let next = at + last.len();
+        let gap = next - starts.last().unwrap_or(&0);
+        if gap > MOST_BYTES * 3 / 4 || (gap > 20 && text[..next].trim_end().ends_with(SENTENCE_ENDS)) {
+            starts.push(next);
         }
     }
     // Of equal stretches the last is taken, since it has the most after the words. With no words, the first.
     let start = starts.into_iter().filter(|start| worth(start) > 0).max_by_key(worth).unwrap_or(0);
     let (before, shown) = (if start > 0 { "…" } else { "" }, window(start));
     match start + shown.len() < text.len() {
-        true => format!("{before}{}…", shown.rsplit_once(' ').map_or(shown, |(whole_words, _)| whole_words)),
+        true => format!("{before}{}…", shown.rsplit_once(ends_word).map_or(shown, |(whole_words, _)| whole_words)),
         false => format!("{before}{shown}"),
     }
 }
 
+fn ends_word(c: char) -> bool {
+    c == ' ' || is_unspaced(c)
+}
+
 fn stems(text: &str) -> impl Iterator<Item = String> {
-    let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| word.len() > 2);
-    words.map(|word| word.chars().take(STEM_CHARS).flat_map(char::to_lowercase).collect())
+    let words = text.split(|c: char| !c.is_alphanumeric() || is_unspaced(c)).filter(|word| word.len() > 2);
+    let characters = text.chars().filter(|c| c.is_alphanumeric() && is_unspaced(*c)).map(String::from);
+    words.map(|word| word.chars().take(STEM_CHARS).flat_map(char::to_lowercase).collect()).chain(characters)
 }
 
 #[cfg(test)]
