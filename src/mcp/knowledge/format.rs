@@ -54,6 +54,8 @@ pub struct About {
     pub flags: Vec<String>,
     /// The file that it came from.
     pub origin: String,
+    /// The path given to `ingest`, where that leads through a link, which may later point elsewhere.
+    pub link: Option<String>,
 }
 
 /// One passage, which is one document of the index.

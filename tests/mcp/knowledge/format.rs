@@ -55,6 +55,8 @@ fn ingest_writes_format_1() {
     let chunk = |mut hit: Value| {
         // These two depend on the folder.
         (hit["_source"]["origin"], hit["_source"]["digest"]) = ("/docs/pets.md".into(), "0123456789abcdef".into());
+        // An added field, which depends on it too.
+        hit["_source"].as_object_mut().unwrap().remove("link");
         hit["_source"]["_id"] = hit["_id"].take();
         hit["_source"].take()
     };

@@ -159,3 +159,76 @@ fn it_never_writes_into_an_index_that_it_did_not_create() {
         assert_has(&library.session().error("outline", json!({})), &["does not exist", "es7-mcp ingest"]);
     }
 }
+
+#[test]
+fn an_id_passes_to_another_path_only_for_the_same_document() {
+    let library = Library::new(shared(Server::Es7_10));
+    for (folder, version) in [("old", 1), ("new", 2)] {
+        library.write(&format!("{folder}/intro.md"), format!("---\nid: intro\ntitle: Intro\n---\n{folder}"));
+        library.write_records(
+            &format!("{folder}/posts.jsonl"),
+            [
+                json!({"id": "bare", "text": folder}),
+                json!({"id": "kind", "text": folder, "source": "site", "source_type": folder}),
+                json!({"id": "release", "text": folder, "source": "site", "versions": [version]}),
+                json!({"id": "update", "text": folder, "source": "site", "versions": [1, version]}),
+            ],
+        );
+    }
+    library.ingest_expecting(0, "old", &[]);
+    assert_has(&library.ingest_expecting(1, "new", &[]), &["belongs to another document", "4 bad records"]);
+    assert_eq!(library.stored_texts("text"), ["old", "old", "old", "old", "new"]);
+}
+
+#[test]
+fn a_folder_that_is_gone_keeps_its_documents_and_is_named() {
+    let library = Library::new(shared(Server::Es7_10));
+    let load = |folder: &str, version: u8| {
+        library.write(&format!("{folder}/setup.md"), format!("---\nsource: docs\nversion: {version}\n---\nSteps."));
+        let printed = library.ingest_expecting(0, folder, &[]);
+        std::fs::remove_dir_all(library.path(folder)).unwrap();
+        printed
+    };
+    load("v7", 7);
+    assert_has(&load("moved", 7), &["0 removed"]);
+    assert_has(&load("v8", 8), &["0 removed", "1 file that can't be found", "moved"]);
+    assert_eq!(library.stored_texts("doc_id"), ["setup.md", "v8/setup.md"]);
+}
+
+#[test]
+fn a_folder_does_not_remove_the_documents_that_it_skips() {
+    let library = Library::new(shared(Server::Es7_10));
+    for name in ["guide.md", ".internal/runbook.md", "node_modules/tool/readme.md"] {
+        library.write(name, "Words.");
+        library.ingest_expecting(0, name, &[]);
+    }
+    assert_has(&library.ingest_expecting(0, ".internal/..", &[]), &["0 removed"]);
+    assert_eq!(library.stored().len(), 3);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_that_points_elsewhere_leaves_nothing_stale() {
+    let library = Library::new(shared(Server::Es7_10));
+    for (name, text) in [("r1/page.md", "one"), ("r1/gone.md", "gone"), ("r2/page.md", "two"), ("r3/page.md", "three")]
+    {
+        library.write(name, text);
+    }
+    let publish = |release: &str, code| {
+        let _ = std::fs::remove_file(library.path("current"));
+        std::os::unix::fs::symlink(release, library.path("current")).unwrap();
+        library.ingest_expecting(code, "current", &[]);
+    };
+    publish("r1", 0);
+    library.write("broken/page.md", b"\xff");
+    publish("broken", 1);
+    assert_eq!(library.stored().len(), 2);
+    publish("r2", 0);
+    assert_eq!([library.stored_texts("doc_id"), library.stored_texts("text")], [["page.md"], ["two"]]);
+    assert_has(&library.ingest_expecting(0, "r1/../current/", &[]), &["0 written"]);
+
+    // Loaded by its own name, a release no longer depends on the link.
+    library.ingest_expecting(0, "r2", &[]);
+    publish("r3", 0);
+    assert_eq!(library.stored_texts("text"), ["two", "three"]);
+}

@@ -1,47 +1,36 @@
-//! Finding the files, and reading their records.
+//! Reading a file's records.
 
-use std::collections::{BTreeSet, HashSet};
 use std::fs;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
-use walkdir::{DirEntry, WalkDir};
-
 use super::record::{Problem, Record};
-use super::report::Report;
 use super::split::{Syntax, first_title};
 use super::{front_matter, html};
-use crate::mcp::answer::{Datum, counted};
-use crate::mcp::failure::{Failure, refuse};
+use crate::mcp::answer::Datum;
 
 /// Of a file, or of a line of JSON Lines. Ten times a long book.
 const MAX_DOCUMENT_BYTES: u64 = 32 * 1024 * 1024;
-const KINDS: &str = ".md, .markdown, .mdx, .html, .htm, .txt, .text, .rst, .adoc, .jsonl or .ndjson";
+pub const KINDS: &str = ".md, .markdown, .mdx, .html, .htm, .txt, .text, .rst, .adoc, .jsonl or .ndjson";
 
 #[derive(Clone, Copy, PartialEq)]
-enum Kind {
+pub enum Kind {
     Markdown,
     Html,
     Text,
     JsonLines,
 }
 
-#[derive(Default)]
-pub struct Listing {
-    pub files: Vec<File>,
-    /// The paths that were given, made absolute.
-    pub roots: Vec<PathBuf>,
-    pub unreadable: Vec<PathBuf>,
-}
-
 pub struct File {
     /// As the user would name it.
-    path: PathBuf,
+    pub path: PathBuf,
     /// Its absolute path.
     pub origin: String,
-    /// How many of that path's parts lie below the given folder.
+    /// The given path, where that leads through a link.
+    pub link: Option<String>,
+    /// How many of its path's parts lie below the given folder.
     pub depth: usize,
-    kind: Kind,
+    pub kind: Kind,
 }
 
 pub struct Item {
@@ -50,67 +39,16 @@ pub struct Item {
     pub record: Result<Record, Problem>,
 }
 
-pub fn list(paths: &[PathBuf], may_be_empty: bool, report: &mut Report) -> Result<Listing, Failure> {
-    let (mut listing, mut seen, mut skipped) = (Listing::default(), HashSet::new(), BTreeSet::new());
-    for path in paths {
-        let root = path.canonicalize().map_err(|error| Failure::new(format!("{}: {error}.", path.display())))?;
-        let absolute = |found: &Path| root.iter().chain(found.strip_prefix(path).unwrap_or(found)).collect::<PathBuf>();
-        let mut has_files = false;
-        for entry in WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(is_wanted) {
-            match entry {
-                Ok(entry) if entry.path().is_dir() && (entry.depth() == 0 || !entry.path_is_symlink()) => {}
-                // A link could lead to files that the user never meant to publish.
-                Ok(entry) => match kind(entry.path()).filter(|_| entry.depth() == 0 || entry.file_type().is_file()) {
-                    Some(kind) => {
-                        has_files = true;
-                        let origin = absolute(entry.path()).to_string_lossy().into_owned();
-                        if seen.insert(origin.clone()) {
-                            listing.files.push(File {
-                                origin,
-                                depth: entry.depth().max(1),
-                                kind,
-                                path: entry.into_path(),
-                            });
-                        }
-                    }
-                    None => drop(skipped.insert(entry.into_path())),
-                },
-                Err(error) => {
-                    let place = error.path().unwrap_or(path);
-                    report.problem(
-                        &place.display().to_string(),
-                        &error.io_error().map(io::Error::to_string).unwrap_or_default(),
-                    );
-                    listing.unreadable.push(absolute(place));
-                }
-            }
-        }
-        // An empty folder is more often a wrong or unmounted one than a wish to remove its documents.
-        if !has_files && !may_be_empty {
-            refuse!("{} has no file that ends in {KINDS}. Nothing was changed.", path.display());
-        }
-        listing.roots.push(root);
+impl Kind {
+    pub fn of(path: &Path) -> Option<Kind> {
+        Some(match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
+            "md" | "markdown" | "mdx" => Kind::Markdown,
+            "html" | "htm" => Kind::Html,
+            "txt" | "text" | "rst" | "adoc" => Kind::Text,
+            "jsonl" | "ndjson" => Kind::JsonLines,
+            _ => return None,
+        })
     }
-    if let Some(first) = skipped.first() {
-        let count = counted(skipped.len(), "file");
-        report.note(&format!("Skipped {count} of another kind, or linked, such as {}.", first.display()));
-    }
-    Ok(listing)
-}
-
-fn is_wanted(entry: &DirEntry) -> bool {
-    let name = entry.file_name().to_string_lossy();
-    entry.depth() == 0 || !(name.starts_with('.') || name == "node_modules")
-}
-
-fn kind(path: &Path) -> Option<Kind> {
-    Some(match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
-        "md" | "markdown" | "mdx" => Kind::Markdown,
-        "html" | "htm" => Kind::Html,
-        "txt" | "text" | "rst" | "adoc" => Kind::Text,
-        "jsonl" | "ndjson" => Kind::JsonLines,
-        _ => return None,
-    })
 }
 
 impl File {

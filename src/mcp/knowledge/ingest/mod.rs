@@ -1,12 +1,14 @@
 //! `es7-mcp ingest`.
 //!
-//! `files` yields records, `split` cuts them into passages, `stock` knows what the index already has, and
-//! `writer` embeds and stores the rest. Nothing is deleted until all that replaces it is stored.
+//! `listing` finds files, `files` yields their records, `split` cuts those into passages, `stock` knows what the
+//! index already has, and `writer` embeds and stores the rest. Nothing is deleted until all that replaces it
+//! is stored.
 
 mod files;
 mod front_matter;
 mod html;
 mod index;
+mod listing;
 mod record;
 mod report;
 mod split;
@@ -22,6 +24,7 @@ use crate::client::Variables;
 use crate::mcp::failure::{Failure, refuse};
 use crate::{Client, ClientBuilder, api};
 use files::{File, Item};
+use listing::Listing;
 use record::Record;
 use report::Report;
 use stock::{Need, Stock};
@@ -55,7 +58,7 @@ pub async fn run(variables: &Variables, options: &Options) -> Result<bool, Failu
     }
     let client = ClientBuilder::from_variables(variables)?.build()?;
     let mut report = Report::default();
-    let listing = files::list(&options.paths, options.prune, &mut report)?;
+    let listing = Listing::new(&options.paths, options.prune, &mut report)?;
     let embedding = index::open(&client, &knowledge, options.language.as_deref(), &report).await?;
     let mut stock = Stock::read(&client, &knowledge.index, options, &listing).await?;
     let mut writer = Writer::new(&client, &knowledge.index, knowledge.embedder.as_ref().zip(embedding));
@@ -68,6 +71,7 @@ pub async fn run(variables: &Variables, options: &Options) -> Result<bool, Failu
     writer.failed_documents().for_each(|doc_id| stock.spare_document(doc_id));
     writer.remove(stock.stale(), &mut report).await?;
     refresh(&client, &knowledge.index).await?;
+    report.orphans(&stock.orphans());
     Ok(report.finish(&knowledge.index))
 }
 
@@ -117,6 +121,7 @@ async fn load(
 fn chunks(doc_id: String, mut record: Record, file: &File) -> Vec<(String, Chunk)> {
     record.about.doc_id = doc_id;
     record.about.origin.clone_from(&file.origin);
+    record.about.link.clone_from(&file.link);
     let mut repeats: HashMap<String, usize> = HashMap::new();
     let pieces = split::pieces(&record.text, record.syntax, record.about.title.as_deref());
     let chunk = |(position, piece): (usize, split::Piece<'_>)| {

@@ -1,7 +1,8 @@
 //! What a run tells its user: progress and problems on standard error, the summary on standard output.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::io::{self, Write};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use super::record::Record;
@@ -47,6 +48,17 @@ impl Report {
                 let hint = names::did_you_mean(flag, known);
                 self.note(&format!("{place}: the flag {flag:?} is kept, but does not affect ranking.{hint}"));
             }
+        }
+    }
+
+    pub fn orphans(&self, files: &BTreeSet<&Path>) {
+        if let Some(first) = files.first() {
+            self.note(&format!(
+                "Kept the documents of {} that can't be found here, such as {}. \
+                 To remove them, give all your paths with --prune.",
+                counted(files.len(), "file"),
+                first.display()
+            ));
         }
     }
 

@@ -1,13 +1,14 @@
 //! What the index already holds, and what of it this run confirms, replaces or must leave alone.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use serde_json::json;
 
 use super::Options;
-use super::files::{File, Listing};
+use super::files::File;
+use super::listing::Listing;
 use super::record::{Problem, Record};
 use crate::Client;
 use crate::helpers::Scan;
@@ -17,7 +18,7 @@ use crate::mcp::names;
 
 pub struct Stock<'a> {
     options: &'a Options,
-    roots: &'a [PathBuf],
+    listing: &'a Listing,
     /// The stored chunks that this run has not met yet.
     unconfirmed: HashMap<String, StoredChunk>,
     owners: HashMap<String, Owner>,
@@ -42,8 +43,11 @@ struct Stored {
     digest: String,
     vector_scale: Option<f32>,
     origin: PathBuf,
+    link: Option<String>,
     title: Option<String>,
     source: Option<String>,
+    source_type: Option<String>,
+    versions: Vec<String>,
 }
 
 struct StoredChunk {
@@ -52,16 +56,30 @@ struct StoredChunk {
     has_vector: bool,
 }
 
+/// Where a stored document came from, and what tells it from another with its id.
 struct Owner {
     origin: PathBuf,
+    link: Option<String>,
     title: Option<String>,
     source: Option<String>,
+    source_type: Option<String>,
+    versions: Vec<String>,
 }
 
 impl Owner {
     /// Whether a record with the same id, from another file, is the same document.
-    fn is_updated_by(&self, Record { about, .. }: &Record) -> bool {
-        self.source == about.source && (about.source.is_some() || self.title == about.title)
+    fn is_updated_by(&self, Record { about, .. }: &Record, file: &File) -> bool {
+        let shares_version = self.versions.iter().any(|version| about.versions.contains(version));
+        let has_same_title = self.title.is_some() && self.title == about.title;
+        self.source == about.source
+            && self.source_type == about.source_type
+            && (shares_version || self.versions == about.versions)
+            && match file.has_many_records() {
+                // A later export.
+                true => has_same_title || about.source.is_some(),
+                // A file that moved.
+                false => has_same_title && !self.origin.exists(),
+            }
     }
 }
 
@@ -75,16 +93,18 @@ impl<'a> Stock<'a> {
         // An interrupted run may have left writes that no search sees yet.
         super::refresh(client, index).await?;
         let (mut unconfirmed, mut owners) = (HashMap::new(), HashMap::new());
-        let body = json!({"_source": ["doc_id", "digest", VECTOR_SCALE, "origin", "title", "source"]});
+        let fields = ["doc_id", "digest", VECTOR_SCALE, "origin", "link", "title", "source", "source_type", "versions"];
+        let body = json!({"_source": fields});
         let mut hits = Scan::new(client, index).body(&body).hits::<Stored>();
         while let Some(hit) = hits.next().await.transpose()? {
-            let Stored { doc_id, digest, vector_scale, origin, title, source } = hit.source;
-            owners.insert(doc_id.clone(), Owner { origin, title, source });
+            let Stored { doc_id, digest, vector_scale, origin, link, title, source, source_type, versions } =
+                hit.source;
+            owners.insert(doc_id.clone(), Owner { origin, link, title, source, source_type, versions });
             unconfirmed.insert(hit.id, StoredChunk { doc_id, digest, has_vector: vector_scale.is_some() });
         }
         Ok(Self {
             options,
-            roots: &listing.roots,
+            listing,
             unconfirmed,
             owners,
             claimed: HashMap::new(),
@@ -105,7 +125,7 @@ impl<'a> Stock<'a> {
             return taken(format!("is already used at {first}"));
         }
         if let Some(owner) = self.owners.get(&doc_id)
-            && !(self.options.replace || self.is_covered(owner) || owner.is_updated_by(record))
+            && !(self.options.replace || self.is_covered(owner) || owner.is_updated_by(record, file))
         {
             let origin = owner.origin.display();
             return taken(format!("belongs to another document, from {origin}; change it, or pass --replace"));
@@ -121,8 +141,11 @@ impl<'a> Stock<'a> {
         let endings: Vec<_> = (0..parts.len()).rev().map(|start| parts[start..].join("/")).collect();
         let unclaimed = |id: &&String| !self.claimed.contains_key(*id);
         let is_own = |id: &&String| self.owners.get(*id).is_some_and(|owner| owner.origin == origin);
-        let has_moved =
-            |owner: &Owner| !owner.origin.exists() && (self.is_covered(owner) || owner.is_updated_by(record));
+        let has_moved = |owner: &Owner| {
+            self.is_relinked(owner)
+                || (self.is_covered(owner) && !owner.origin.exists())
+                || owner.is_updated_by(record, file)
+        };
         let is_free = |id: &&String| self.owners.get(*id).is_none_or(has_moved);
         let own = endings.iter().filter(unclaimed).find(is_own);
         own.or_else(|| endings.iter().skip(file.depth - 1).filter(unclaimed).find(is_free))
@@ -157,7 +180,11 @@ impl<'a> Stock<'a> {
     /// The chunks that were edited away, or whose document is gone.
     pub fn stale(&self) -> impl Iterator<Item = &str> {
         let is_gone = |owner: &Owner| {
-            self.is_covered(owner) && !owner.origin.ancestors().any(|path| self.spared_paths.contains(path))
+            // Behind a changed link, any file that could not be read may be this one's new form.
+            let may_be_unread = self.is_relinked(owner) && !self.spared_paths.is_empty();
+            self.is_covered(owner)
+                && !may_be_unread
+                && !owner.origin.ancestors().any(|path| self.spared_paths.contains(path))
         };
         let is_stale = move |doc_id: &String| {
             !self.spared_documents.contains(doc_id)
@@ -166,8 +193,21 @@ impl<'a> Stock<'a> {
         self.unconfirmed.iter().filter(move |(_, chunk)| is_stale(&chunk.doc_id)).map(|(id, _)| id.as_str())
     }
 
+    /// The files outside the given paths that are gone, while their documents stay.
+    pub fn orphans(&self) -> BTreeSet<&Path> {
+        let kept = self.owners.iter().filter(|(id, owner)| !self.claimed.contains_key(*id) && !self.is_covered(owner));
+        let mut files: BTreeSet<_> = kept.map(|(_, owner)| owner.origin.as_path()).collect();
+        files.retain(|file| !file.exists());
+        files
+    }
+
     /// Whether this run speaks for the document's file.
     fn is_covered(&self, owner: &Owner) -> bool {
-        self.options.prune || self.roots.iter().any(|root| owner.origin.starts_with(root))
+        self.options.prune || self.listing.reaches(&owner.origin) || self.is_relinked(owner)
+    }
+
+    /// Whether the document came through a given link, such as `current`, which now points elsewhere.
+    fn is_relinked(&self, owner: &Owner) -> bool {
+        owner.link.as_ref().is_some_and(|link| self.listing.has_link(link)) && !self.listing.reaches(&owner.origin)
     }
 }
