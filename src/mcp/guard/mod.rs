@@ -6,6 +6,7 @@ mod changes;
 mod credential_indices;
 mod credentials;
 mod effect;
+mod ppl;
 pub mod routes;
 mod script;
 pub mod sql;
@@ -30,5 +31,6 @@ pub async fn admit(context: &Context<'_>, request: Request) -> Result<Request, F
         refuse!("`{}` takes no body.", endpoint.name);
     }
     routes::check(&request)?;
+    ppl::check(&request)?;
     credentials::protect(context, burden::bound(request)?).await
 }

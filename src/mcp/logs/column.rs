@@ -91,7 +91,10 @@ impl Scope<'_> {
             refuse!("`{name}` is {types} with no keyword sub-field, so it can't be counted. log_patterns groups text.");
         }
         if let Some(source) = column.sources.iter().find(|source| source.field != name) {
-            self.note(format!("`{name}` is text, so `{}` is used, which may lack long values.", source.field));
+            self.note(format!(
+                "`{name}` is text, so its values are read from `{}`, which may lack long ones.",
+                source.field
+            ));
         }
         if column.sources.len() < kinds {
             let counted = fold::names(column.sources.iter().flat_map(|source| &source.indices).map(String::as_str));

@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use super::column::Column;
-use super::scope::{Scope, Selection, total};
-use super::time::{self, HOUR, Millis, SECOND, Window};
+use super::scope::{Scope, Selection, all_of, total};
+use super::time::{self, HOUR, Millis, SECOND, Window, iso};
 use super::{Findings, object, rounded};
 use crate::mcp::answer::{Answer, Datum, record, time_span};
 use crate::mcp::context::Context;
@@ -14,6 +14,8 @@ use crate::tools::CompareWindowsInput;
 
 /// A new value is seldom among the commonest, so this many of each window are looked at.
 const LEAST_EXAMINED: usize = 200;
+/// A stretch without data is no chance gap if this many events were due in it.
+const DUE_IN_A_GAP: f64 = 10.0;
 
 struct Comparison {
     baseline: Side,
@@ -23,6 +25,7 @@ struct Comparison {
 }
 
 struct Side {
+    start: Millis,
     length: Millis,
     total: u64,
     /// The commonest values.
@@ -51,12 +54,19 @@ pub async fn run(context: &Context<'_>, input: CompareWindowsInput) -> Outcome {
         after.to = after.to.map(|to| to - 1);
     }
     let (index, query_string, ts_field) = (&input.index, &input.query_string, &input.ts_field);
-    let mut scope = Scope::open(context, Selection { index, query_string, ts_field, window: after }).await?;
+    let mut scope =
+        Scope::open(context, Selection { index, query_string, ts_field, window: after, shows_times: true }).await?;
     let size = scope.capped("size", input.size, context.logs.most_values);
     let column = [scope.column(&input.field).await?];
     let examined = size.max(LEAST_EXAMINED);
-    let baseline = side(&mut scope, "baseline", before, &column, examined).await?;
-    let selection = side(&mut scope, "selection", after, &column, examined).await?;
+    let mut baseline = side(&mut scope, "baseline", before, &column, examined).await?;
+    let mut selection = side(&mut scope, "selection", after, &column, examined).await?;
+    if baseline.total + selection.total > 0
+        && let Some(data) = scope.extent(all_of([])).await?
+    {
+        let notices = [baseline.keep_to(data, "baseline"), selection.keep_to(data, "selection")];
+        notices.into_iter().flatten().for_each(|notice| scope.note(notice));
+    }
 
     let mut seen = HashSet::new();
     let values: Vec<_> =
@@ -100,7 +110,9 @@ async fn side(
     if to <= from {
         refuse!("the {name} has no length: `{name}_to` must be after `{name}_from`.");
     }
-    // Time that has not passed yet would thin out the rate.
+    if from < now && to > now + SECOND {
+        scope.note(format!("The {name} ends in the future, so its rate counts only the time until now."));
+    }
     let length = if from < now { to.min(now) } else { to } - from;
     let query = scope.query_in(window);
     let (reply, mut rankings) = scope.rank(&query, column, &[size]).await?;
@@ -110,7 +122,26 @@ async fn side(
     scope.explain(query, &reply).await;
     let ranking = rankings.remove(0);
     let (is_complete, is_exact) = (ranking.remainder == 0, ranking.error == 0);
-    Ok(Side { length, total: total(&reply), top: ranking.values, is_complete, is_exact })
+    Ok(Side { start: from, length, total: total(&reply), top: ranking.values, is_complete, is_exact })
+}
+
+impl Side {
+    /// Leaves out the time before the indices' first event and after their last, which would thin out the rate.
+    fn keep_to(&mut self, (first, last): (Millis, Millis), name: &str) -> Option<String> {
+        let covered = last.min(self.start + self.length) - first.max(self.start);
+        let (gap, events) = (self.length - covered, self.total as f64);
+        let due = events.min(events * gap as f64 / covered as f64);
+        if covered <= 0 || gap < self.length / 100 || due < DUE_IN_A_GAP {
+            return None;
+        }
+        let [part, whole] = [covered, self.length].map(|length| time_span(length as u64));
+        self.length = covered;
+        Some(format!(
+            "The indices hold events only from {} to {}, so the {name}'s rate counts {part} of its {whole}.",
+            iso(first),
+            iso(last)
+        ))
+    }
 }
 
 /// The true count of each value. One that is not among a window's commonest may still be there.

@@ -25,7 +25,8 @@ struct Discovery {
 pub async fn run(context: &Context<'_>, input: DiscoverFieldsInput) -> Outcome {
     let mut scope = open!(context, input);
     let size = scope.capped("sample_size", input.sample_size, LARGEST_SAMPLE);
-    let page = scope.page(scope.by_time("desc"), 0, size, None).await?;
+    let newest_first = scope.by_time("desc");
+    let page = scope.page(newest_first, 0, size, None).await?;
     let mut seen: BTreeMap<String, (usize, Datum)> = BTreeMap::new();
     for (path, value) in page.hits.iter().flat_map(|hit| leaves(hit.at("_source"))) {
         let (events, example) = seen.entry(path).or_default();

@@ -22,7 +22,7 @@ struct Explanation {
 }
 
 pub async fn run(context: &Context<'_>, input: ExplainMatchInput) -> Outcome {
-    let mut scope = open!(context, input);
+    let mut scope = open!(context, input, shows_times: false);
     scope.forget_whole_history();
     let by_id = json!({"ids": {"values": [input.doc_id]}});
     let found = scope.search(json!({"size": 2, "query": by_id})).await?;
@@ -60,7 +60,9 @@ async fn conditions(
     source: &Datum,
 ) -> Result<Vec<Datum>, Failure> {
     let body = [("query".to_owned(), query.clone())].into_iter().collect();
-    let mut clauses = Inspection::new(scope.context, scope.index, &body).clauses;
+    let inspection = Inspection::new(scope.context, scope.index, &body);
+    inspection.slips().await.into_iter().for_each(|slip| scope.note(slip));
+    let mut clauses = inspection.clauses;
     clauses.retain(|clause| !clause.query.is_null() && clause.field != "*");
     clauses.truncate(MOST_CONDITIONS);
     let counts = scope.count_each(by_id, clauses.iter().map(|clause| clause.query.clone()).collect()).await?;

@@ -9,6 +9,7 @@ pub mod discover;
 pub mod events;
 pub mod explain;
 pub mod histogram;
+mod message;
 mod miner;
 pub mod patterns;
 mod roles;
@@ -18,6 +19,7 @@ pub mod spike;
 pub mod sql;
 pub mod stats;
 pub mod time;
+pub mod timeline;
 pub mod values;
 
 use std::sync::Arc;

@@ -3,12 +3,11 @@
 use serde_json::json;
 
 use super::miner::{self, Group};
-use super::roles;
-use super::scope::{Scope, open};
+use super::scope::open;
 use super::time::iso;
 use crate::mcp::answer::{Datum, Part, clip_to_bytes, counted, record};
 use crate::mcp::context::Context;
-use crate::mcp::failure::{Failure, refuse};
+use crate::mcp::failure::refuse;
 use crate::mcp::names;
 use crate::mcp::tools::Outcome;
 use crate::tools::LogPatternsInput;
@@ -26,7 +25,13 @@ pub async fn run(context: &Context<'_>, input: LogPatternsInput) -> Outcome {
         if scope.has_no_fields() {
             return Err(scope.nothing_there());
         }
-        refuse!("no field is named like a message. Give `field`; discover_fields lists them.");
+        let strings = scope.fields.leaves().filter(|(_, field)| field.is_text() || field.is("keyword"));
+        let strings: Vec<_> =
+            strings.map(|(name, _)| name.as_str()).filter(|name| !name.ends_with(".keyword")).collect();
+        if strings.is_empty() {
+            refuse!("no field of `{}` holds text.", names::short(scope.index));
+        }
+        refuse!("no field looks like a message. Give `field`, such as one of: {}.", names::short(&strings.join(", ")));
     };
     let query = scope.query();
     let sample = scope.sample(&query, SAMPLE, json!([field])).await?;
@@ -88,15 +93,4 @@ fn summary(values: &[(&str, usize)]) -> String {
         .map(|(value, count)| format!("{} ×{count}", clip_to_bytes((*value).to_owned(), VALUE_BYTES)));
     let rest = (values.len() > shown).then(|| format!("{} more", values.len() - shown));
     top.chain(rest).collect::<Vec<_>>().join(", ")
-}
-
-impl Scope<'_> {
-    /// Where the documents hold the message. A sub-field is not in them, so it stands for its parent.
-    pub async fn message_field(&mut self, asked: Option<&str>) -> Result<Option<String>, Failure> {
-        let Some(name) = asked else { return Ok(roles::message(&self.fields).map(str::to_owned)) };
-        self.field(name).await?;
-        let parent = name.rsplit_once('.').map(|(parent, _)| parent);
-        let parent = parent.filter(|parent| self.fields.get(parent).is_some_and(|field| !field.is_parent()));
-        Ok(Some(parent.unwrap_or(name).to_owned()))
-    }
 }

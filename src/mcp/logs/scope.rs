@@ -27,17 +27,23 @@ pub struct Selection<'a> {
     pub query_string: &'a str,
     pub ts_field: &'a str,
     pub window: Window,
+    /// The answer has times or their order in it, so it needs the time field even with no window.
+    pub shows_times: bool,
 }
 
 /// Opens the scope that a tool's input describes.
 macro_rules! open {
-    ($context:expr, $input:expr) => {{
+    ($context:expr, $input:expr) => {
+        $crate::mcp::logs::scope::open!($context, $input, shows_times: true)
+    };
+    ($context:expr, $input:expr, shows_times: $shows_times:expr) => {{
         let (from, to) = (("from_ts", $input.from_ts.as_deref()), ("to_ts", $input.to_ts.as_deref()));
         let selection = $crate::mcp::logs::scope::Selection {
             index: &$input.index,
             query_string: &$input.query_string,
             ts_field: &$input.ts_field,
             window: $crate::mcp::logs::time::Window::read(from, to)?,
+            shows_times: $shows_times,
         };
         $crate::mcp::logs::scope::Scope::open($context, selection).await?
     }};
@@ -57,12 +63,14 @@ pub struct Scope<'a> {
 
 impl<'a> Scope<'a> {
     pub async fn open(context: &'a Context<'a>, selection: Selection<'a>) -> Result<Self, Failure> {
-        let Selection { index, query_string, ts_field, window } = selection;
+        let Selection { index, query_string, ts_field, window, shows_times } = selection;
         let conditions = Vec::from_iter(lucene(query_string));
         // The empty name is the start of every name.
         let fields = context.fields(index, [""]).await?;
         let mut scope = Self { context, index, fields, time_field: None, window, conditions, notices: Vec::new() };
-        scope.time_field = scope.find_time_field(ts_field).await?;
+        if shows_times || !window.is_open() {
+            scope.time_field = scope.find_time_field(ts_field).await?;
+        }
         match (&scope.time_field, window.is_open()) {
             (_, true) => scope.note(WHOLE_HISTORY),
             (Some(_), false) => scope.note_indices_without_time().await,
@@ -121,6 +129,15 @@ impl<'a> Scope<'a> {
         }
     }
 
+    /// The names in a list whose items may be comma lists themselves.
+    pub fn field_names(&self, list: &[String]) -> Vec<String> {
+        let split = |item: &String| match self.fields.get(item) {
+            Some(_) => vec![item.clone()],
+            None => item.split(',').map(str::trim).filter(|name| !name.is_empty()).map(str::to_owned).collect(),
+        };
+        list.iter().flat_map(split).collect()
+    }
+
     /// The query for the events in scope.
     pub fn query(&self) -> Value {
         self.query_in(self.window)
@@ -156,7 +173,8 @@ impl<'a> Scope<'a> {
             // What there is to say of the time field has been said.
             inspection.clauses.retain(|clause| Some(&clause.field) != self.time_field.as_ref());
         }
-        self.notices.extend(inspection.notices(reply, total(reply)).await);
+        // A fault of the query matters more than how a field was read.
+        self.notices.splice(..0, inspection.notices(reply, total(reply)).await);
     }
 
     /// The first and the last time of the events that match.

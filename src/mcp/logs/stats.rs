@@ -39,7 +39,7 @@ struct Stats {
 }
 
 pub async fn run(context: &Context<'_>, input: FieldStatsInput) -> Outcome {
-    let mut scope = open!(context, input);
+    let mut scope = open!(context, input, shows_times: false);
     let name = &input.field;
     let field = scope.field(name).await?;
     if !NUMBERS.iter().any(|kind| field.is(kind)) {

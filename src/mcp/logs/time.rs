@@ -62,7 +62,8 @@ impl Window {
     /// The query for it. Naming the format makes it hold whatever format the field has.
     pub fn on(self, field: &str) -> Value {
         let mut range = json!({"format": "strict_date_optional_time"});
-        for (key, time) in [("gte", self.from), ("lte", self.to)] {
+        // The last millisecond counts whole, which matters where times have nanoseconds.
+        for (key, time) in [("gte", self.from), ("lt", self.to.map(|to| to + 1))] {
             if let Some(time) = time.and_then(|time| Timestamp::from_millisecond(time).ok()) {
                 range[key] = format!("{time:.3}").into();
             }

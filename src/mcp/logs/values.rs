@@ -46,8 +46,8 @@ struct TopValues {
 }
 
 pub async fn top(context: &Context<'_>, input: TopValuesInput) -> Outcome {
-    let mut wanted = wanted(&input)?;
-    let mut scope = open!(context, input);
+    let mut scope = open!(context, input, shows_times: false);
+    let mut wanted = wanted(&scope, &input)?;
     if wanted.len() > context.logs.most_fields {
         let dropped: Vec<_> = wanted.drain(context.logs.most_fields..).map(|wanted| wanted.id).collect();
         let (most, dropped) = (wanted.len(), names::short(&dropped.join(", ")));
@@ -75,8 +75,9 @@ pub async fn top(context: &Context<'_>, input: TopValuesInput) -> Outcome {
     Ok(scope.conclude(TopValues { total: total(&reply), rankings, has_ids: input.aggregations.is_some() }))
 }
 
-fn wanted(input: &TopValuesInput) -> Result<Vec<Wanted>, Failure> {
-    let named = input.field.iter().chain(input.fields.iter().flatten());
+fn wanted(scope: &Scope<'_>, input: &TopValuesInput) -> Result<Vec<Wanted>, Failure> {
+    let several = scope.field_names(input.fields.as_deref().unwrap_or_default());
+    let named = input.field.iter().chain(&several);
     let mut wanted: Vec<_> =
         named.map(|field| Wanted { id: field.clone(), field: field.clone(), size: None }).collect();
     for (position, entry) in input.aggregations.iter().flatten().enumerate() {
@@ -145,7 +146,8 @@ fn merge(parts: &[Datum], size: usize, total: u64) -> Ranking {
 
 impl Findings for TopValues {
     fn lean(self) -> Answer {
-        let coverage = self.rankings.iter().map(|(id, ranking)| {
+        let incomplete = self.rankings.iter().filter(|(_, ranking)| ranking.remainder + ranking.missing > 0);
+        let coverage = incomplete.map(|(id, ranking)| {
             record! {"field" => id, "remainder" => ranking.remainder, "missing" => ranking.missing}
         });
         let mut answer = Answer::new().fact("total", self.total).table("fields", coverage);

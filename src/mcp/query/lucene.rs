@@ -19,29 +19,62 @@ pub struct Term<'a> {
     pub negated: bool,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Token<'a> {
+    /// An operator or a parenthesis.
+    Sign(&'a str),
+    /// A word, phrase or pattern that names no field.
+    Word(&'a str),
+    Term {
+        name: &'a str,
+        value: &'a str,
+        source: &'a str,
+    },
+}
+
+impl<'a> Token<'a> {
+    pub fn source(self) -> &'a str {
+        let (Self::Sign(source) | Self::Word(source) | Self::Term { source, .. }) = self;
+        source
+    }
+
+    pub fn negates(self) -> bool {
+        matches!(self, Self::Sign("NOT" | "-" | "!"))
+    }
+}
+
+pub fn tokens(query: &str) -> impl Iterator<Item = Token<'_>> {
+    let mut rest = query.trim_start();
+    std::iter::from_fn(move || {
+        let length = if "()+-!".contains(rest.chars().next()?) { 1 } else { token_length(rest, true) };
+        let token = match &rest[..length] {
+            sign @ ("NOT" | "-" | "!" | "AND" | "OR" | "&&" | "||" | "+" | "(" | ")") => Token::Sign(sign),
+            name if let Some(after) = rest[length..].trim_start().strip_prefix(':') => {
+                let after = after.trim_start();
+                let value = &after[..token_length(after, false)];
+                Token::Term { name, value, source: &rest[..rest.len() - after.len() + value.len()] }
+            }
+            word => Token::Word(word),
+        };
+        rest = rest[token.source().len()..].trim_start();
+        Some(token)
+    })
+}
+
 pub fn parse(query: &str) -> Parsed<'_> {
     let mut parsed = Parsed::default();
-    let (mut rest, mut negates_next, mut groups) = (query.trim_start(), false, vec![false]);
-    while let Some(first) = rest.chars().next() {
+    let (mut negates_next, mut groups) = (false, vec![false]);
+    for token in tokens(query) {
         let negated = negates_next ^ groups.last().is_some_and(|negated| *negated);
-        let mut length = if "()+-!".contains(first) { 1 } else { token_length(rest, true) };
-        match &rest[..length] {
-            "NOT" | "-" | "!" => negates_next = true,
-            "AND" | "OR" | "&&" | "||" | "+" => {}
-            "(" => groups.push(negated),
-            ")" => drop(groups.pop()),
-            name if let Some(after) = rest[length..].trim_start().strip_prefix(':') => {
-                let value = after.trim_start();
-                let value = &value[..token_length(value, false)];
-                length = rest.len() - after.trim_start().len() + value.len();
-                parsed.terms.push(term(name, value, &rest[..length], negated));
-            }
-            word => parsed.has_bare_terms |= word != "*" && !word.starts_with(['^', '~']),
+        match token {
+            Token::Sign("(") => groups.push(negated),
+            Token::Sign(")") => drop(groups.pop()),
+            Token::Sign(_) | Token::Term { source: "*:*", .. } => {}
+            Token::Term { name, value, source } => parsed.terms.push(term(name, value, source, negated)),
+            Token::Word(word) => parsed.has_bare_terms |= word != "*" && !word.starts_with(['^', '~']),
         }
-        negates_next &= matches!(&rest[..length], "NOT" | "-" | "!");
-        rest = rest[length..].trim_start();
+        negates_next = token.negates();
     }
-    parsed.terms.retain(|term| term.source != "*:*");
     parsed
 }
 
@@ -78,7 +111,7 @@ fn token_length(text: &str, ends_at_colon: bool) -> usize {
     text.len()
 }
 
-fn unescape(text: &str) -> String {
+pub fn unescape(text: &str) -> String {
     let mut chars = text.chars();
     std::iter::from_fn(|| chars.next().and_then(|c| if c == '\\' { chars.next() } else { Some(c) })).collect()
 }

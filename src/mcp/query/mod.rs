@@ -2,6 +2,7 @@
 
 mod clauses;
 mod lucene;
+mod slips;
 mod zero;
 
 use std::collections::BTreeSet;
@@ -35,6 +36,7 @@ pub struct Inspection<'a> {
     wanted: Vec<String>,
     /// The query, where a `min_score` may drop what it matches.
     scored_query: Option<Value>,
+    query_strings: Vec<Value>,
 }
 
 impl<'a> Inspection<'a> {
@@ -49,6 +51,7 @@ impl<'a> Inspection<'a> {
                 && !body.contains_key("search_after"),
             wanted: clauses::wanted_fields(body),
             scored_query: body.get("min_score").and(body.get("query")).cloned(),
+            query_strings: body.get("query").map(slips::query_strings).unwrap_or_default(),
         }
     }
 
@@ -66,17 +69,18 @@ impl<'a> Inspection<'a> {
         }
         self.context.field_cache.saw_shards(self.index, shards.unwrap_or(0));
         let partial = partial::notices(reply);
-        let Some(fields) = self.fields().await else { return partial };
+        let slips = self.slips().await;
+        let Some(fields) = self.fields().await else { return [partial, slips].concat() };
         let is_whole = partial.is_empty();
 
         let conflicts = self.conflicts(&fields);
         let unusable = [self.missing(&fields).await, self.outside_nested(&fields).await].concat();
         let zero = if matches == 0 && is_whole {
-            zero::explain(self, &fields, !unusable.is_empty()).await
+            zero::explain(self, &fields, !unusable.is_empty() || !slips.is_empty()).await
         } else {
             Vec::new()
         };
-        [conflicts, partial, unusable, zero].concat()
+        [conflicts, partial, slips, unusable, zero].concat()
     }
 
     /// Puts a field's differing types before the cluster's own error, which does not name them.

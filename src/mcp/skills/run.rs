@@ -74,7 +74,7 @@ impl<'a> Run<'a> {
         }
         let (request, body) = step.request(&Filler(&|slot| values.get(&slot.text).cloned()));
         if let Some(index) = request.argument("index").filter(|_| step.endpoint.name.ends_with("_by_query")) {
-            by_query::check_exclusions(self.context, index, &body).await?;
+            by_query::check_slips(self.context, index, &body).await?;
         }
         let not_found = step.shape.as_ref().and_then(|shape| shape.not_found.as_deref());
         let reply = match self.send(request.clone()).await {

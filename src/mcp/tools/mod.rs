@@ -74,7 +74,7 @@ impl Handlers for Context<'_> {
         top_values(TopValuesInput) => logs::values::top,
         log_histogram(LogHistogramInput) => logs::histogram::run,
         field_stats(FieldStatsInput) => logs::stats::run,
-        timeline(TimelineInput) => logs::events::timeline,
+        timeline(TimelineInput) => logs::timeline::run,
         compare_windows(CompareWindowsInput) => logs::compare::run,
         log_patterns(LogPatternsInput) => logs::patterns::run,
         explain_spike(ExplainSpikeInput) => logs::spike::run,

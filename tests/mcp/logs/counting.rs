@@ -15,7 +15,7 @@ fn top_values_gives_remainder_and_missing_and_reads_text_by_its_keyword() {
         assert_eq!(answer["top.user"][0], json!({"value": "Ann Lee", "count": 3, "percent": 42.9}));
         assert_eq!(answer["fields"][0], json!({"field": "user", "remainder": 1, "missing": 1}));
         assert_eq!(column(&answer["top.ok"], "value"), json!(["true", "false"]));
-        assert_has(&notices(&answer), &["`user.keyword` is used"]);
+        assert_has(&notices(&answer), &["read from `user.keyword`"]);
 
         let logs = fixtures::logs(target);
         assert_has(&session.error("top_values", json!({"index": logs, "field": "message"})), &["log_patterns"]);
@@ -79,8 +79,8 @@ fn windows_compare_by_rate_and_only_absent_values_are_new_or_gone() {
         // 250 busier hosts push `rare` out of the baseline's commonest.
         let crowd = (0..250).flat_map(|host| times(2, 5, &format!("old-{host}")));
         let own = [(40, 5, "steady"), (20, 130, "steady"), (1, 5, "rare"), (30, 130, "rare"), (3, 120, "fresh")];
-        let index =
-            events(target, "windows", crowd.chain(own.into_iter().flat_map(|(n, at, host)| times(n, at, host))));
+        let own = own.into_iter().chain([(1, 0, "old-0"), (1, 200, "later")]);
+        let index = events(target, "windows", crowd.chain(own.flat_map(|(n, at, host)| times(n, at, host))));
         let time = |hour: u32| Value::from(format!("2024-03-01T{hour}:00:00Z"));
         let answer = session(target).json(
             "compare_windows",
@@ -95,5 +95,28 @@ fn windows_compare_by_rate_and_only_absent_values_are_new_or_gone() {
         );
         assert_eq!(answer["gone"].as_array().unwrap().len(), 2);
         assert_has(&notices(&answer), &["compare rates", "gone values the top 2"]);
+    }
+}
+
+#[test]
+fn time_outside_the_data_does_not_thin_out_a_rate() {
+    for target in testbed::targets() {
+        let index = events(target, "flat", (0..=240).map(|minute| (minute, json!({"host": "a"}))));
+        let answer = session(target).json(
+            "compare_windows",
+            json!({"index": index, "field": "host", "baseline_from": "2024-03-01", "baseline_to": "2024-03-01T12:00",
+                "selection_from": "2024-03-01T12:00", "selection_to": "2024-03-01T15:00"}),
+        );
+        assert_eq!(answer["changed"][0]["pct_change"], 0.8, "{answer}");
+        assert_has(&notices(&answer), &["baseline's rate counts 2.0h of its 12.0h", "2.0h of its 3.0h"]);
+    }
+}
+
+#[test]
+fn a_histogram_keeps_an_event_inside_its_last_millisecond() {
+    for target in testbed::targets() {
+        let event = json!({"@timestamp": "2024-03-01T10:00:00.123456Z"});
+        let index = fixtures::index(target, "nanos", json!({"@timestamp": {"type": "date_nanos"}}), [event]);
+        assert_eq!(session(target).json("log_histogram", json!({"index": index}))["total"], 1);
     }
 }

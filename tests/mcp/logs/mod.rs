@@ -1,6 +1,7 @@
 //! The logs set.
 
 mod counting;
+mod dynamic;
 mod events;
 mod patterns;
 mod spikes;

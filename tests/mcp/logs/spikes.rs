@@ -99,8 +99,14 @@ fn the_rhythm_of_a_single_day_and_a_nightly_job_are_no_spikes() {
         let mut session = session(target);
         let one_day = Logs { first_day: date(2024, 3, 2), days: 1, ..Logs::new(8_000) };
         let rhythm = index(target, with_daily_rhythm(one_day.documents()));
-        for query in ["*", ERRORS, "log.level:fatal"] {
+        for query in ["*", ERRORS] {
             assert_eq!(session.json("explain_spike", day(&rhythm, query))["spike"], false, "{query}");
+        }
+        let before_the_data = json!({"index": rhythm, "to_ts": "2024-02-01"});
+        for (arguments, cause) in [(day(&rhythm, "level:error"), "`log.level`"), (before_the_data, "run from")] {
+            let answer = session.json("explain_spike", arguments);
+            assert_eq!(answer.get("spike"), None);
+            assert_has(&answer.to_string(), &["Nothing to judge", cause]);
         }
 
         let shift = incident(Fault::Crowd, (9, 0), 480, 2000).documents();

@@ -27,6 +27,8 @@ fn the_plugins_get_the_requests_that_they_read() {
     });
     let (mut session, last) = (start(mock.url(), &[]), || mock.requests().pop().unwrap());
     assert_eq!(call(&mut session, "ppl", json!({"query": "source=a"}))["datarows"], json!([[1]]));
+    let training = json!({"query": "source=a | ml action='train' algorithm='kmeans'"});
+    assert_has(&session.error("opensearch_ppl", training), &["can store a model"]);
     assert_eq!(last().json(), json!({"query": "source=a"}));
 
     let monitors = call(&mut session, "list_monitors", json!({}));

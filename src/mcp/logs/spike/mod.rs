@@ -34,10 +34,14 @@ pub async fn run(context: &Context<'_>, input: ExplainSpikeInput) -> Outcome {
     let reply = scope.search(json!({"size": 0, "query": query})).await?;
     scope.explain(query, &reply).await;
     let course = if total(&reply) > 0 { Course::read(&mut scope).await? } else { None };
-    let Some(course) = course else { return Ok(no_spike(scope, total(&reply))) };
+    let Some(course) = course else {
+        let verdict = "Nothing to judge: no event with a time matches. Check the filter and the range.";
+        return Ok(scope.answer().fact("verdict", verdict).fact("events", total(&reply)));
+    };
     let Spikes { unusual, daily, busy, lacks_history } = course.spikes(&mut scope).await?;
     let Some((spike, others)) = unusual.split_first() else {
         return Ok(no_spike(scope, total(&reply))
+            .fact("counted_by", &course.interval.name)
             .fact("per_minute", per_minute(&course, &course.asked))
             .fact("daily_rise", daily.map(|daily| stretch(&course, &daily)))
             .fact("busy_hours", busy.map(|busy| stretch(&course, &busy))));
@@ -56,7 +60,7 @@ pub async fn run(context: &Context<'_>, input: ExplainSpikeInput) -> Outcome {
     let inside = scope.query_in(course.window(&spike.buckets));
     let causes = causes::find(&mut scope, inside, baseline, message.as_deref()).await?;
     if message.is_none() {
-        scope.note("No field is named like a message. Give `field` for patterns.");
+        scope.note("No field looks like a message. Give `field` for patterns.");
     }
     let is_unfinished = spike.buckets.end + 1 >= course.series.len();
     Ok(scope
