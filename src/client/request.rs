@@ -9,7 +9,7 @@ use http::{HeaderMap, HeaderName, HeaderValue};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::endpoint::{BodyFormat, Endpoint, Kind, Method, Place, Route};
+use super::endpoint::{BodyFormat, Effect, Endpoint, Kind, Method, Place, Route};
 use super::error::{Error, Result};
 use super::path;
 
@@ -167,6 +167,15 @@ impl Request {
     fn try_prepare(&self) -> Result<Prepared, String> {
         if let Some(mistake) = &self.mistake {
             return Err(mistake.clone());
+        }
+        // The cluster reads an empty filter as no filter, which would widen a change to everything.
+        let is_empty_list = |(name, value): &(&str, &str)| {
+            value.is_empty() && self.endpoint.param(name).is_some_and(|param| param.kind == Kind::List)
+        };
+        if let Some((name, _)) =
+            self.arguments().find(is_empty_list).filter(|_| self.endpoint.effect == Effect::Destructive)
+        {
+            return Err(format!("`{name}` is empty"));
         }
         let parts: Vec<_> = self.placed(Place::Path).collect();
         let route = path::choose_route(self.endpoint, &parts)?;

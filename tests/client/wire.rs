@@ -41,6 +41,7 @@ async fn a_part_that_would_select_another_route_is_refused_before_sending() {
         api::delete_by_query(Vec::<String>::new()).into(),
         api::indices::delete(["a", ""]).into(),
         api::count().index("").into(),
+        api::tasks::cancel().actions(Vec::<String>::new()).into(),
         api::get("logs", "x".repeat(70_000)).into(),
     ];
     for request in requests {
