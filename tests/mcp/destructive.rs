@@ -180,13 +180,17 @@ fn a_running_task_is_listed_followed_and_cancelled() {
         let id = target.ok("POST", "/_reindex?wait_for_completion=false&requests_per_second=0.02", copy)["task"].take();
         let (id, mut session) = (id.as_str().unwrap(), Session::start(target.url(), &[DESTRUCTIVE, ADMIN]));
 
-        let running =
-            eventually(|| Some(session.ok("get_task", json!({"taskId": id}))).filter(|task| task.contains("created")));
+        let running = eventually(|| {
+            Some(session.ok("get_task", json!({"taskId": id}))).filter(|task| task.contains(r#""created":6"#))
+        });
         assert_has(&running, &["state: running", r#"progress: {"total":60,"percent":10,"created":6}"#]);
         assert_has(&session.ok("list_tasks", json!({"actions": "*reindex"})), &[id, &dest]);
         assert_has(&session.ok("list_tasks", json!({"actions": "none*"})), &["No such task"]);
         assert_has(&session.ok("cancel_task", json!({"taskId": id})), &["get_task"]);
         assert_eq!(fact(&session.finish_task(&format!("taskId: {id}")), "state"), "cancelled");
-        assert_has(&session.error("cancel_task", json!({"taskId": id})), &["is not found"]);
+        let again = eventually(|| {
+            Some(session.call("cancel_task", json!({"taskId": id}))).filter(|result| result["isError"] == true)
+        });
+        assert_has(&again.to_string(), &["is not found"]);
     }
 }
