@@ -33,7 +33,7 @@ async fn ids_come_back_unchanged() {
 async fn a_part_that_would_select_another_route_is_refused_before_sending() {
     let mock = counter();
     let es = client(mock.url());
-    let requests: [Request; 8] = [
+    let requests: [Request; 9] = [
         api::delete("logs", "").into(),
         api::delete("logs", ".").into(),
         api::delete("logs", "..").into(),
