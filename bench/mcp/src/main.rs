@@ -1,92 +1,65 @@
-//! Measures `es7-mcp` beside its peers, and prints the tables of docs/performance.md. Linux only.
+//! Measures a built `es7-mcp` from outside, and prints the tables of the docs. It reads `/proc`, so it needs Linux.
 
-mod cases;
-mod check;
-mod data;
-mod measure;
+mod callers;
+mod host;
+mod http;
+mod knowledge;
+mod peers;
+mod process;
 mod replay;
-mod report;
-mod scale;
 mod servers;
-mod session;
+mod soak;
+mod stdio;
+mod tour;
 
 use std::path::PathBuf;
-use std::{env, fs};
+use std::time::Duration;
 
-use anyhow::{Context, Result};
-use clap::{Parser, value_parser};
-use testbed::Cluster;
+use anyhow::Result;
+use clap::{Parser, Subcommand};
 
-use measure::Plan;
-use replay::Replay;
 use servers::Server;
 
-/// Measures es7-mcp beside the Elasticsearch MCP servers on npm and PyPI.
+/// Benchmarks and the soak test of es7-mcp.
 #[derive(Parser)]
 struct Options {
     /// A built es7-mcp to measure, in place of a release build of this checkout
-    #[arg(long, value_name = "PATH")]
+    #[arg(long, global = true, value_name = "PATH")]
     server: Option<PathBuf>,
-    /// Start no node, and replay what the last run recorded
-    #[arg(long)]
-    replay: bool,
-    /// Measure es7-mcp alone
-    #[arg(long)]
-    no_peers: bool,
-    /// Timed calls of each kind, after as many to warm up
-    #[arg(long, default_value_t = 300, value_parser = value_parser!(u32).range(1..))]
-    calls: u32,
-    /// Timed starts of each server
-    #[arg(long, default_value_t = 11, value_parser = value_parser!(u32).range(1..))]
-    starts: u32,
+    #[command(subcommand)]
+    measure: Measure,
+}
+
+#[derive(Subcommand)]
+enum Measure {
+    /// Tokens, time and memory beside the Elasticsearch MCP servers on npm and PyPI
+    Peers(peers::Options),
+    /// Every tool through stdio and HTTP, on a small or a large cluster
+    Tools(tour::Options),
+    /// Many callers at once over HTTP, each with rights of their own
+    Callers(callers::Options),
+    /// The quality and time of knowledge search
+    Knowledge(knowledge::Options),
+    /// Mixed calls with cancellations, bad arguments, broken replies and a node's restart
+    Soak(soak::Options),
 }
 
 fn main() -> Result<()> {
     let options = Options::parse();
-    let caches = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cache")));
-    let cache = caches.context("neither XDG_CACHE_HOME nor HOME is set")?.join("es7-bench");
-    fs::create_dir_all(&cache)?;
-    let ours = Server::ours(options.server, &cache)?;
-    let peers = if options.no_peers { Vec::new() } else { Server::peers(&cache)? };
-    let servers = Vec::from_iter(peers.iter().chain([&ours]));
-
-    let recording = cache.join("recording.json");
-    if !options.replay {
-        record(&servers)?.save(&recording)?;
+    let ours = Server::ours(options.server)?;
+    match options.measure {
+        Measure::Peers(options) => peers::run(&ours, &options),
+        Measure::Tools(options) => tour::run(&ours, &options),
+        Measure::Callers(options) => callers::run(&ours, &options),
+        Measure::Knowledge(options) => knowledge::run(&ours, options),
+        Measure::Soak(options) => soak::run(&ours, &options),
     }
-    let replay = Replay::of_file(&recording)?;
-    let (truths, answers) = (truths(&replay)?, cache.join("answers"));
-    let plan =
-        Plan { url: replay.url(), truths: &truths, starts: options.starts, calls: options.calls, answers: &answers };
-    let measure = |server: &&Server| {
-        eprintln!("Measuring {}", server.name);
-        measure::server(server, &plan).with_context(|| server.name.clone())
-    };
-    report::comparison(&servers.iter().map(measure).collect::<Result<Vec<_>>>()?);
-    report::floors(&truths);
-    scale::report(&ours)?;
-    eprintln!("\nThe answers are in {}", answers.display());
-    Ok(())
 }
 
-/// Has every server ask a real node every question. The node is gone before anything is timed.
-fn record(servers: &[&Server]) -> Result<Replay> {
-    eprintln!("Starting a node and filling it");
-    let node = Cluster::builder(testbed::Server::Es7_10).start()?;
-    data::load(&node);
-    let replay = Replay::of_node(node.url());
-    truths(&replay)?;
-    for server in servers {
-        let mut session = session::Session::start(server.command(replay.url())).with_context(|| server.name.clone())?;
-        for call in cases::CASES.iter().filter_map(|case| case.question.call(server.kind)) {
-            // A failure is recorded too, and is reported when it is replayed.
-            let _ = session.call(&call);
-        }
-    }
-    Ok(replay)
+fn table_header(columns: &[&str]) {
+    println!("\n| {} |\n|---{}|", columns.join(" | "), "|--:".repeat(columns.len() - 1));
 }
 
-fn truths(replay: &Replay) -> Result<Vec<serde_json::Value>> {
-    let requests = cases::CASES.iter().map(|case| case.question.request());
-    requests.map(|(path, body)| replay.ask(&path, body.as_ref())).collect()
+fn milliseconds(time: Duration) -> f64 {
+    time.as_secs_f64() * 1000.0
 }

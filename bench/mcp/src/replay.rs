@@ -3,14 +3,23 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
 
 use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use testbed::mock::{Mock, Reply, Request};
 
-/// Status, content type and body, by request.
-type Recording = BTreeMap<String, (u16, String, String)>;
+const JSON: &str = "application/json";
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Recorded {
+    pub status: u16,
+    pub content_type: String,
+    pub body: String,
+}
+
+type Recording = BTreeMap<String, Recorded>;
 
 pub struct Replay {
     mock: Mock,
@@ -18,35 +27,28 @@ pub struct Replay {
 }
 
 impl Replay {
-    pub fn of_node(url: &str) -> Self {
-        Self::start(Recording::new(), Some(url.to_owned()))
+    /// `source` answers the requests that are new.
+    pub fn of(source: impl Fn(&Request) -> Result<Recorded> + Send + Sync + 'static) -> Self {
+        let recording = Arc::new(Mutex::new(Recording::new()));
+        let shared = recording.clone();
+        let mock = Mock::start(move |request| {
+            let key = format!("{} {} {} {}", request.method, request.target, accept(request), request.text());
+            if let Some(recorded) = shared.lock().unwrap().get(&key) {
+                return recorded.reply();
+            }
+            match source(request) {
+                Ok(recorded) => shared.lock().unwrap().entry(key).or_insert(recorded).reply(),
+                Err(error) => Reply::error(501, "not_recorded", &format!("{error:#}")),
+            }
+        });
+        Self { mock, recording }
     }
 
     pub fn of_file(path: &Path) -> Result<Self> {
         let saved = fs::read(path).with_context(|| format!("no earlier run left {}", path.display()))?;
-        Ok(Self::start(serde_json::from_slice(&saved)?, None))
-    }
-
-    fn start(recording: Recording, node: Option<String>) -> Self {
-        let recording = Arc::new(Mutex::new(recording));
-        let shared = recording.clone();
-        let mock = Mock::start(move |request| {
-            let key = format!("{} {} {} {}", request.method, request.target, accept(request), request.text());
-            let mut recording = shared.lock().unwrap();
-            if let (false, Some(node)) = (recording.contains_key(&key), &node) {
-                let reply = send(node, &request.method, &request.target, accept(request), request.text());
-                recording.insert(key.clone(), reply.expect("the node does not answer"));
-            }
-            match recording.get(&key) {
-                // The Node peer refuses a reply without the product header, which 7.10 does not send.
-                Some((status, kind, body)) => Reply::status(*status)
-                    .body(body.as_str())
-                    .header("content-type", kind)
-                    .header("x-elastic-product", "Elasticsearch"),
-                None => Reply::error(501, "not_recorded", "run again without --replay"),
-            }
-        });
-        Self { mock, recording }
+        let replay = Self::of(|_| anyhow::bail!("run again without --replay"));
+        *replay.recording.lock().unwrap() = serde_json::from_slice(&saved)?;
+        Ok(replay)
     }
 
     pub fn url(&self) -> &str {
@@ -56,28 +58,59 @@ impl Replay {
     /// What the node itself says, to check answers against.
     pub fn ask(&self, target: &str, body: Option<&Value>) -> Result<Value> {
         let (method, body) = body.map_or(("GET", String::new()), |body| ("POST", body.to_string()));
-        Ok(serde_json::from_str(&send(self.url(), method, target, JSON, &body)?.2)?)
+        Ok(serde_json::from_str(&send(self.url(), method, target, JSON, &body)?.body)?)
     }
 
     pub fn save(&self, path: &Path) -> Result<()> {
         Ok(fs::write(path, serde_json::to_vec(&*self.recording.lock().unwrap())?)?)
     }
+
+    /// The number of replies in memory, and their bytes.
+    pub fn size(&self) -> (usize, usize) {
+        let recording = self.recording.lock().unwrap();
+        (recording.len(), recording.values().map(|recorded| recorded.body.len()).sum())
+    }
+
+    pub fn forget(&self) {
+        self.recording.lock().unwrap().clear();
+    }
 }
 
-const JSON: &str = "application/json";
+impl Recorded {
+    pub fn ok(body: &Value) -> Self {
+        Self { status: 200, content_type: JSON.to_owned(), body: body.to_string() }
+    }
+
+    /// The Node peer refuses a reply without the product header, which 7.10 does not send.
+    pub fn reply(&self) -> Reply {
+        let reply = Reply::status(self.status).body(self.body.as_str());
+        reply.header("content-type", &self.content_type).header("x-elastic-product", "Elasticsearch")
+    }
+}
+
+pub fn forward(node: &str, request: &Request) -> Result<Recorded> {
+    send(node, &request.method, &request.target, accept(request), request.text())
+}
 
 /// The Node peer asks for a media type of version 8, which 7.10 does not know.
 fn accept(request: &Request) -> &str {
     request.header("accept").map_or("*/*", |kinds| if kinds.contains("vnd.elasticsearch") { JSON } else { kinds })
 }
 
-fn send(url: &str, method: &str, target: &str, accept: &str, body: &str) -> Result<(u16, String, String)> {
-    let agent = ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().new_agent();
+fn send(url: &str, method: &str, target: &str, accept: &str, body: &str) -> Result<Recorded> {
+    static AGENT: LazyLock<ureq::Agent> = LazyLock::new(|| {
+        let config = ureq::Agent::config_builder().http_status_as_error(false).proxy(None);
+        config.max_idle_connections(64).max_idle_connections_per_host(64).build().new_agent()
+    });
     let request = ureq::http::Request::builder().method(method).uri(format!("{url}{target}")).header("accept", accept);
     let mut reply = match body {
-        "" => agent.run(request.body(())?)?,
-        body => agent.run(request.header("content-type", JSON).body(body)?)?,
+        "" if !["POST", "PUT"].contains(&method) => AGENT.run(request.body(())?)?,
+        body => AGENT.run(request.header("content-type", JSON).body(body)?)?,
     };
-    let kind = reply.body().mime_type().unwrap_or(JSON).to_owned();
-    Ok((reply.status().as_u16(), kind, reply.body_mut().read_to_string()?))
+    let content_type = reply.body().mime_type().unwrap_or(JSON).to_owned();
+    Ok(Recorded {
+        status: reply.status().as_u16(),
+        content_type,
+        body: reply.body_mut().with_config().read_to_string()?,
+    })
 }

@@ -3,10 +3,10 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
+use anyhow::Result;
 use serde::Deserialize;
 
-use crate::Fallible;
-use crate::server::{Hit, Program};
+use super::program::{Hit, Program, search};
 
 #[derive(Deserialize)]
 struct Query {
@@ -14,17 +14,17 @@ struct Query {
     relevant: HashSet<String>,
 }
 
-pub async fn run(program: Program, folder: &Path) -> Fallible {
+pub fn run(program: Program, folder: &Path) -> Result<()> {
     let queries = std::fs::read_to_string(folder.join("queries.jsonl"))?;
     let queries = serde_json::Deserializer::from_str(queries.trim_start_matches('\u{feff}')).into_iter();
     let mut queries: Vec<Query> = queries.collect::<Result<_, _>>()?;
     queries.retain(|query| !query.relevant.is_empty());
-    program.ingest(&folder.join("documents.jsonl")).await?;
+    program.ingest(&folder.join("documents.jsonl"))?;
 
     for (label, program) in [("no model", program.without_model()), ("as configured", program)] {
-        let (session, mut scores, mut notices) = (program.serve().await?, Vec::new(), BTreeSet::new());
+        let (mut session, mut scores, mut notices) = (program.serve()?, Vec::new(), BTreeSet::new());
         for query in &queries {
-            let answer = session.search(&query.query).await?;
+            let answer = search(&mut session, &query.query)?;
             scores.push(ndcg(&answer.results, &query.relevant));
             notices.extend(answer.notices);
         }

@@ -2,24 +2,21 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
-use rmcp::model::CallToolRequestParams;
-use rmcp::service::RunningService;
-use rmcp::transport::TokioChildProcess;
-use rmcp::{RoleClient, ServiceExt};
+use anyhow::{Context, Result};
 use serde::Deserialize;
 use serde_json::json;
-use tokio::process::Command;
 
-use crate::Fallible;
+use crate::host::{Call, Host};
+use crate::servers;
+use crate::stdio::Session;
 
 #[derive(Clone)]
 pub struct Program {
     binary: PathBuf,
     variables: Vec<(OsString, OsString)>,
 }
-
-pub struct Session(RunningService<RoleClient, ()>);
 
 #[derive(Deserialize)]
 pub struct Answer {
@@ -58,22 +55,16 @@ impl Program {
         command
     }
 
-    pub async fn ingest(&self, path: &Path) -> Fallible {
-        let status = self.command().arg("ingest").arg(path).status().await;
-        let status = status.map_err(|error| format!("{}: {error}", self.binary.display()))?;
-        if status.success() { Ok(()) } else { Err("ingest failed".into()) }
+    pub fn ingest(&self, path: &Path) -> Result<()> {
+        servers::run(self.command().arg("ingest").arg(path))
     }
 
-    pub async fn serve(&self) -> Fallible<Session> {
-        Ok(Session(().serve(TokioChildProcess::new(self.command())?).await?))
+    pub fn serve(&self) -> Result<Session> {
+        Session::start(self.command())
     }
 }
 
-impl Session {
-    pub async fn search(&self, query: &str) -> Fallible<Answer> {
-        let arguments = serde_json::from_value(json!({"query": query, "limit": 10}))?;
-        let result = self.0.call_tool(CallToolRequestParams::new("search_knowledge").with_arguments(arguments)).await?;
-        let text = &result.content.first().and_then(|block| block.as_text()).ok_or("the answer has no text")?.text;
-        Ok(serde_json::from_str(text).map_err(|_| text.as_str())?)
-    }
+pub fn search(session: &mut Session, query: &str) -> Result<Answer> {
+    let text = session.pipes.call(&Call("search_knowledge", json!({"query": query, "limit": 10})))?.text;
+    serde_json::from_str(&text).context(text)
 }

@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use crate::data::{ACCESS_LOGS, ARTICLES, CONTAINER_LOGS, ECS_LOGS, FLAT_FIELDS, NESTED_FIELDS};
+use super::data::{ACCESS_LOGS, ARTICLES, CONTAINER_LOGS, ECS_LOGS, FLAT_FIELDS, NESTED_FIELDS};
+use crate::host::Call;
 use crate::servers::Kind;
-use crate::session::Call;
 
 pub struct Case {
     pub name: &'static str,

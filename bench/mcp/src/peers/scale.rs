@@ -5,10 +5,10 @@ use serde_json::json;
 use testbed::data::{Logs, date};
 use testbed::mock::{Mock, Reply};
 
-use crate::measure::milliseconds;
-use crate::report;
+use crate::host::Call;
 use crate::servers::Server;
-use crate::session::{Call, Session};
+use crate::stdio::Session;
+use crate::{milliseconds, table_header};
 
 struct Load {
     name: &'static str,
@@ -37,7 +37,7 @@ const LOADS: [Load; 8] = [
 ];
 
 pub fn report(ours: &Server) -> Result<()> {
-    report::header(&["", "Reply, MB", "CPU ms at a tenth", "CPU ms", "Growth", "Peak memory, MB"]);
+    table_header(&["", "Reply, MB", "CPU ms at a tenth", "CPU ms", "Growth", "Peak memory, MB"]);
     for load in &LOADS {
         let (_, tenth, _) = measure(ours, load, load.size / 10).context(load.name)?;
         let (megabytes, whole, peak) = measure(ours, load, load.size).context(load.name)?;
@@ -60,8 +60,8 @@ fn measure(ours: &Server, load: &Load, size: usize) -> Result<(f64, f64, f64)> {
         _ => json!({}),
     };
     let mut session = Session::start(ours.command(mock.url()))?;
-    let time = session.cpu_per_call(&Call(load.tool, arguments), 3)?;
-    Ok((megabytes, milliseconds(time), session.megabytes("VmHWM")?))
+    let time = session.cost(&Call(load.tool, arguments), 3)?.cpu;
+    Ok((megabytes, milliseconds(time), session.process.peak_megabytes()?))
 }
 
 fn joined(count: usize, item: impl Fn(usize) -> String) -> String {

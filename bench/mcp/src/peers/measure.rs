@@ -2,15 +2,16 @@
 
 use std::fs;
 use std::path::Path;
-use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use crate::cases::CASES;
-use crate::check;
+use super::cases::CASES;
+use super::check;
+use crate::host::Host;
+use crate::milliseconds;
 use crate::servers::{Kind, Server};
-use crate::session::Session;
+use crate::stdio::Session;
 
 pub struct Figures {
     pub name: String,
@@ -41,17 +42,13 @@ pub fn tokens(text: &str) -> usize {
     tiktoken_rs::o200k_base_singleton().encode_ordinary(text).len()
 }
 
-pub fn milliseconds(time: Duration) -> f64 {
-    time.as_secs_f64() * 1000.0
-}
-
 pub fn server(server: &Server, plan: &Plan) -> Result<Figures> {
     // The first start warms the page cache, so it does not count.
     let mut session = Session::start(server.command(plan.url))?;
     let start = |_| Ok(Session::start(server.command(plan.url))?.start_up);
     let mut start_ups = (0..plan.starts).map(start).collect::<Result<Vec<_>>>()?;
     start_ups.sort();
-    let megabytes_at_rest = session.megabytes("VmRSS")?;
+    let megabytes_at_rest = session.process.megabytes()?;
 
     let folder = plan.answers.join(server.name.replace(['/', ' '], "-"));
     fs::create_dir_all(&folder)?;
@@ -61,7 +58,7 @@ pub fn server(server: &Server, plan: &Plan) -> Result<Figures> {
             outcomes.push(None);
             continue;
         };
-        let answer = session.call(&call).context(case.name)?;
+        let answer = session.pipes.call(&call).context(case.name)?;
         fs::write(folder.join(format!("{}.txt", case.name)), answer.forms().collect::<Vec<_>>().join("\n\n"))?;
         // The Node peer reports a failure as an ordinary answer.
         ensure!(!answer.text.starts_with("Error"), "{}: {}", case.name, answer.text);
@@ -72,8 +69,8 @@ pub fn server(server: &Server, plan: &Plan) -> Result<Figures> {
         let mut cpu_ms = None;
         if case.is_timed {
             // A first round lets a compiler at run time settle.
-            session.cpu_per_call(&call, plan.calls)?;
-            cpu_ms = Some(milliseconds(session.cpu_per_call(&call, plan.calls)?));
+            session.cost(&call, plan.calls)?;
+            cpu_ms = Some(milliseconds(session.cost(&call, plan.calls)?.cpu));
         }
         let tokens = answer.forms().map(|form| tokens(&form)).max().unwrap_or(0);
         outcomes.push(Some(Outcome { tokens, is_complete, cpu_ms }));
@@ -82,7 +79,7 @@ pub fn server(server: &Server, plan: &Plan) -> Result<Figures> {
         name: server.name.clone(),
         start_up_ms: milliseconds(start_ups[start_ups.len() / 2]),
         megabytes_at_rest,
-        megabytes_after_calls: session.megabytes("VmRSS")?,
+        megabytes_after_calls: session.process.megabytes()?,
         outcomes,
     })
 }

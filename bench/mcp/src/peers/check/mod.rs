@@ -7,8 +7,8 @@ use std::collections::BTreeSet;
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-use crate::cases::{Question, SOUGHT};
-use crate::session::Answer;
+use crate::host::Answer;
+use crate::peers::cases::{Question, SOUGHT};
 use read::Row;
 
 /// Ours must read back to exactly the node's values, in each form.

@@ -2,9 +2,10 @@
 
 use serde_json::Value;
 
-use crate::cases::{CASES, Question};
-use crate::check;
-use crate::measure::{Figures, Outcome, tokens};
+use super::cases::{CASES, Question};
+use super::check;
+use super::measure::{Figures, Outcome, tokens};
+use crate::table_header;
 
 /// What one server shows in a row.
 enum Cell {
@@ -14,14 +15,10 @@ enum Cell {
     NoTool,
 }
 
-pub fn header(columns: &[&str]) {
-    println!("\n| {} |\n|---{}|", columns.join(" | "), "|--:".repeat(columns.len() - 1));
-}
-
 /// The last of the servers is ours.
 pub fn comparison(servers: &[Figures]) {
     let names = servers.iter().map(|server| server.name.as_str());
-    header(&Vec::from_iter([""].into_iter().chain(names).chain(["Ours ÷ best", "Target"])));
+    table_header(&Vec::from_iter([""].into_iter().chain(names).chain(["Ours ÷ best", "Target"])));
     let cells = |case: usize, figure: fn(&Outcome) -> Option<f64>| {
         let cell = |server: &Figures| match server.outcomes[case]
             .as_ref()
@@ -76,7 +73,7 @@ fn verdict(ratio: Option<f64>, target: Option<f64>) -> String {
 
 /// How much of each page of hits no layout can save.
 pub fn floors(truths: &[Value]) {
-    header(&["", "Tokens of the distinct values and ids alone"]);
+    table_header(&["", "Tokens of the distinct values and ids alone"]);
     for (case, truth) in CASES.iter().zip(truths) {
         if matches!(case.question, Question::Newest { hits: 2.., .. } | Question::FullText) {
             println!("| {} | {} |", case.name, tokens(&check::bare_values(truth)));

@@ -4,13 +4,13 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{BufWriter, Write};
 use std::time::Instant;
 
+use anyhow::{Result, ensure};
 use fastrand::Rng;
 use serde_json::{Value, json};
 use testbed::Target;
 use testbed::mock::{Mock, Reply};
 
-use crate::Fallible;
-use crate::server::Program;
+use super::program::{Program, search};
 
 const DIMENSIONS: usize = 384;
 const VOCABULARY: f64 = 50_000.0;
@@ -19,7 +19,7 @@ const WORDS_PER_QUESTION: usize = 8;
 const WARM_UP: usize = 100;
 const TIMED: usize = 100;
 
-pub async fn run(program: Program, node: &Target, sizes: &[usize]) -> Fallible {
+pub fn run(program: Program, node: &Target, sizes: &[usize]) -> Result<()> {
     let endpoint = Mock::start(|request| {
         let data: Vec<_> = request.json()["input"].as_array().into_iter().flatten().map(embedding).collect();
         Reply::text(200, &format!(r#"{{"data":[{}]}}"#, data.join(",")))
@@ -34,19 +34,18 @@ pub async fn run(program: Program, node: &Target, sizes: &[usize]) -> Fallible {
             writeln!(file, "{}", json!({"id": id, "title": title, "text": text}))?;
         }
         file.flush()?;
-        program.ingest(&path).await?;
+        program.ingest(&path)?;
         loaded = loaded.max(size);
         let chunks = node.get("/bench/_count")["count"].take();
 
         for (label, program) in [("keyword only", &program.without_model()), ("with vectors", &program)] {
-            let (session, mut millis) = (program.serve().await?, Vec::new());
+            let (mut session, mut millis) = (program.serve()?, Vec::new());
             for _ in 0..WARM_UP + TIMED {
                 let (question, started) = (words(&mut random, WORDS_PER_QUESTION), Instant::now());
-                let answer = session.search(&question).await?;
+                let answer = search(&mut session, &question)?;
                 millis.push(started.elapsed().as_secs_f64() * 1000.0);
-                if answer.notices.len() > usize::from(label == "keyword only") {
-                    return Err(format!("the search was not a whole one: {:?}", answer.notices).into());
-                }
+                let is_whole = answer.notices.len() <= usize::from(label == "keyword only");
+                ensure!(is_whole, "the search was not a whole one: {:?}", answer.notices);
             }
             let timed = &mut millis[WARM_UP..];
             timed.sort_by(f64::total_cmp);
