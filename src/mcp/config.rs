@@ -41,9 +41,11 @@ impl Config {
             },
         };
         let library = Library::read(variables)?;
-        let (client, logs, budget) = match Profile::read(variables)? {
-            Some(profile) => (profile.client()?, profile.settings()?, PROFILE_BUDGET),
-            None => (ClientBuilder::from_variables(variables)?, logs::Settings::default(), DEFAULT_BUDGET),
+        let profile = Profile::read(variables)?;
+        let client = connection(variables, profile.as_ref())?;
+        let (logs, budget) = match profile {
+            Some(profile) => (profile.settings()?, PROFILE_BUDGET),
+            None => (logs::Settings::default(), DEFAULT_BUDGET),
         };
         Ok(Self {
             client: client.max_reply_bytes(max_reply_bytes).build()?,
@@ -57,4 +59,9 @@ impl Config {
             budget: variables.number("ES_MAX_RESULT_BYTES", 1)?.unwrap_or(budget),
         })
     }
+}
+
+/// The way to the cluster, which is the same for every command.
+pub fn connection(variables: &Variables, profile: Option<&Profile>) -> Result<ClientBuilder> {
+    profile.map_or_else(|| ClientBuilder::from_variables(variables), Profile::client)
 }

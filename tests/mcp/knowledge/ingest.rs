@@ -232,3 +232,14 @@ fn a_link_that_points_elsewhere_leaves_nothing_stale() {
     publish("r3", 0);
     assert_eq!(library.stored_texts("text"), ["two", "three"]);
 }
+
+#[test]
+fn loads_the_cluster_that_the_opensearch_profile_names() {
+    for target in targets() {
+        let mut library = Library::new(target);
+        library.set(&[("ES_HOST", ""), ("OPENSEARCH_URL", target.url())]);
+        library.write("guide.md", GUIDE);
+        library.ingest();
+        assert_eq!(found(&mut library.session(), json!({"query": "snapshot command"}))[0], "guide.md");
+    }
+}

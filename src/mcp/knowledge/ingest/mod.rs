@@ -21,8 +21,10 @@ use std::path::PathBuf;
 use super::Knowledge;
 use super::format::Chunk;
 use crate::client::Variables;
+use crate::mcp::config;
 use crate::mcp::failure::{Failure, refuse};
-use crate::{Client, ClientBuilder, api};
+use crate::mcp::profile::Profile;
+use crate::{Client, api};
 use files::{File, Item};
 use listing::Listing;
 use record::Record;
@@ -56,7 +58,7 @@ pub async fn run(variables: &Variables, options: &Options) -> Result<bool, Failu
     if variables.switch("ES_READ_ONLY")? == Some(true) {
         refuse!("ES_READ_ONLY is set, and ingest writes. Run it with ES_READ_ONLY=false.");
     }
-    let client = ClientBuilder::from_variables(variables)?.build()?;
+    let client = config::connection(variables, Profile::read(variables)?.as_ref())?.build()?;
     let mut report = Report::default();
     let listing = Listing::new(&options.paths, options.prune, &mut report)?;
     let embedding = index::open(&client, &knowledge, options.language.as_deref(), &report).await?;
