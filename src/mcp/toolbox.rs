@@ -191,8 +191,8 @@ impl Toolbox {
     fn render(&self, entry: &Entry, answer: Answer) -> Result<Success, Failure> {
         let Config { format, budget, .. } = self.config;
         let (format, answer) = match entry.warning_key {
-            Some(key) => (Format::Keyed(key), answer.keyed(key, profile::reword)),
-            None => (format, answer),
+            Some(key) => (Format::Keyed(key), answer.reworded(profile::reword).apart_from(key)),
+            None => (format, answer.apart_from("notices")),
         };
         let Some(rendered) = answer.render(format, entry.output_schema.is_some(), budget) else {
             refuse!("the call succeeded, but not even a cut answer fits in ES_MAX_RESULT_BYTES ({budget}).")

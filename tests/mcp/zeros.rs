@@ -127,3 +127,33 @@ fn an_index_that_is_not_there_is_told_from_an_empty_one() {
         }
     }
 }
+
+#[test]
+fn an_exclusion_that_leaves_out_nothing_is_named() {
+    for target in targets() {
+        let (logs, products) = (fixtures::logs(target), fixtures::products(target));
+        let mut session = Session::start(target.url(), &[]);
+        let not = |clause| json!({"bool": {"must_not": clause}});
+        let wrong_case = r#"An exclusion leaves out nothing. `log.level` is case-sensitive: it holds "error""#;
+        for (index, query, notice) in [
+            (&logs, not(json!({"term": {"log.level": "ERROR"}})), wrong_case),
+            (&logs, not(json!({"terms": {"log.level": ["info", "ERROR"]}})), wrong_case),
+            (&logs, json!({"query_string": {"query": "NOT log.level:Error"}}), wrong_case),
+            (&logs, not(json!({"term": {"log.levle": "error"}})), "Did you mean `log.level`?"),
+            (&products, not(json!({"term": {"name": "Red"}})), "leaves out nothing. `name` is analysed text"),
+        ] {
+            for tool in ["search", "count"] {
+                assert_has(&session.ok(tool, json!({"index": index, "query": query})), &[notice]);
+            }
+        }
+        for (index, clause) in [
+            (&logs, json!({"term": {"log.level": "error"}})),
+            (&logs, json!({"term": {"log.level": "unheard"}})),
+            (&logs, json!({"terms": {"log.level": ["ERROR", "error"]}})),
+            (&products, json!({"term": {"name": "unheard"}})),
+        ] {
+            let answer = session.ok("count", json!({"index": index, "query": not(clause)}));
+            assert!(!answer.contains('!'), "{answer}");
+        }
+    }
+}

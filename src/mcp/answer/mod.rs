@@ -115,10 +115,14 @@ impl Answer {
         Self::new().notices(self.notices)
     }
 
-    /// Readies it for the keyed form: rewords what it says, and keeps a part from passing for its notices.
-    pub fn keyed(mut self, warning_key: &str, reword: fn(&str) -> String) -> Self {
+    pub fn reworded(mut self, reword: fn(&str) -> String) -> Self {
         self.notices.iter_mut().chain(&mut self.advice).for_each(|notice| *notice = reword(notice));
-        self.parts.iter_mut().filter(|part| part.name == warning_key).for_each(|part| part.name.push_str(" (data)"));
+        self
+    }
+
+    /// Keeps a part whose name is data from passing for the notices, which JSON holds under this key.
+    pub fn apart_from(mut self, key: &str) -> Self {
+        self.parts.iter_mut().filter(|part| part.name == key).for_each(|part| part.name.push_str(" (data)"));
         self
     }
 

@@ -1,6 +1,7 @@
 //! What a query asks of which fields, and what must be said so that its result does not mislead.
 
 mod clauses;
+mod exclusions;
 mod lucene;
 mod slips;
 mod zero;
@@ -8,11 +9,10 @@ mod zero;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use futures_util::future::join_all;
 use serde_json::{Value, json};
 
 pub use clauses::{Clause, Kind, has_condition};
-use zero::Verdict;
+
 pub use zero::no_index;
 
 use super::answer::Datum;
@@ -75,12 +75,12 @@ impl<'a> Inspection<'a> {
 
         let conflicts = self.conflicts(&fields);
         let unusable = [self.missing(&fields).await, self.outside_nested(&fields).await].concat();
-        let zero = if matches == 0 && is_whole {
-            zero::explain(self, &fields, !unusable.is_empty() || !slips.is_empty()).await
-        } else {
-            Vec::new()
+        let causes = match matches {
+            _ if !is_whole => Vec::new(),
+            0 => zero::explain(self, &fields, !unusable.is_empty() || !slips.is_empty()).await,
+            _ => self.idle_exclusions(&fields).await,
         };
-        [conflicts, partial, slips, unusable, zero].concat()
+        [conflicts, partial, slips, unusable, causes].concat()
     }
 
     /// Puts a field's differing types before the cluster's own error, which does not name them.
@@ -105,35 +105,6 @@ impl<'a> Inspection<'a> {
             )
         };
         conflicts.into_iter().take(MOST_FIELD_NOTICES).map(notice).collect()
-    }
-
-    /// Why an exclusion in the query would exclude nothing, where that is a slip and not a fact about the data.
-    pub async fn void_exclusions(&self) -> Result<Vec<String>, Failure> {
-        let exclusions = || self.clauses.iter().filter(|clause| clause.negated);
-        if exclusions().next().is_none() {
-            return Ok(Vec::new());
-        }
-        let fields = self.context.fields_now(self.index, "*").await?;
-        let mut slips = Vec::new();
-        for clause in exclusions() {
-            if lacks(&fields, &clause.field) {
-                slips.push(does_not_exist(&clause.field, &fields));
-            } else if let Some(notice) = self.needs_nested(clause, &fields).await {
-                slips.push(notice);
-            } else if !clause.query.is_null() {
-                let alternatives = clause.alternatives();
-                for verdict in join_all(alternatives.iter().map(|one| zero::probe(self, &fields, one))).await {
-                    match verdict {
-                        Verdict::Slip(slip) => slips.push(slip),
-                        Verdict::Unknown => {
-                            refuse!("what `{}` excludes could not be checked. Nothing was changed.", clause.field)
-                        }
-                        Verdict::Matches | Verdict::Empty(_) => {}
-                    }
-                }
-            }
-        }
-        Ok(slips)
     }
 
     /// Notices for the fields that the hits were to show, and that neither they nor the mapping have.

@@ -1,4 +1,4 @@
-//! Why nothing matched. These probes run only then, and a probe that fails says nothing.
+//! Why a query, or one clause of it, matches nothing. A probe that fails says nothing.
 
 use futures_util::future::join_all;
 use serde::Deserialize;
@@ -11,7 +11,7 @@ use crate::mcp::context::Context;
 use crate::mcp::fields::Fields;
 use crate::mcp::{names, partial};
 
-const MOST_PROBED_CLAUSES: usize = 8;
+pub const MOST_PROBED_CLAUSES: usize = 8;
 /// The cluster's limit on a regular expression is 1,000 characters, and each letter becomes four.
 const LONGEST_PROBED_VALUE: usize = 200;
 
@@ -90,7 +90,7 @@ pub async fn explain(inspection: &Inspection<'_>, fields: &Fields, is_explained:
     notices
 }
 
-fn can_match(clause: &Clause, fields: &Fields) -> bool {
+pub fn can_match(clause: &Clause, fields: &Fields) -> bool {
     let exists = clause.field == "*" || fields.matching(&clause.field).next().is_some();
     exists && (clause.nested.is_some() || fields.nested_path(&clause.field).is_none())
 }

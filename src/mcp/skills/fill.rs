@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::template::{Slot, Template};
 use crate::curated::Object;
+use crate::mcp::answer::Datum;
 
 /// The keys that hold a query, outside any other query.
 const QUERY_KEYS: [&str; 6] =
@@ -60,6 +61,11 @@ impl Filler<'_> {
         }
         if lost_all(template, &filled, &["should"]) {
             filled.as_object_mut()?.shift_remove("minimum_should_match");
+        } else if let Some(left) = shortened(template, &filled, "should")
+            && Datum::from(&filled["minimum_should_match"]).count().is_some_and(|least| least > left as u64)
+        {
+            // Asked for more clauses than there are, the cluster matches nothing.
+            filled["minimum_should_match"] = left.into();
         }
         // With no `must` or `filter` beside it, a `should` that only ranked would start to exclude.
         if lost_all(template, &filled, &["must", "filter"]) && filled.get("should").is_some() {
@@ -90,7 +96,13 @@ impl Filler<'_> {
             Template::Literal(value) => Some(value.clone()),
             Template::Slot(slot) => self.0(slot),
             Template::List(items) => {
-                let kept: Vec<_> = items.iter().filter_map(|item| fill("", item)).collect();
+                let mut kept = Vec::new();
+                for item in items {
+                    match (item, fill("", item)) {
+                        (Template::Slot(slot), Some(Value::Array(values))) if slot.spreads => kept.extend(values),
+                        (_, value) => kept.extend(value),
+                    }
+                }
                 (items.is_empty() || !kept.is_empty()).then(|| kept.into())
             }
             Template::Object(members) => {
@@ -109,6 +121,13 @@ fn lost_all(template: &Template, filled: &Value, keys: &[&str]) -> bool {
     had_some && keys.iter().all(|key| filled.get(key).is_none())
 }
 
+/// How many items are left of a list that lost some.
+fn shortened(template: &Template, filled: &Value, key: &str) -> Option<usize> {
+    let Template::Object(members) = template else { return None };
+    let (_, Template::List(items)) = members.iter().find(|(name, _)| name == key)? else { return None };
+    Some(filled[key].as_array()?.len()).filter(|left| *left < items.len())
+}
+
 fn match_all() -> Value {
     json!({"match_all": {}})
 }
@@ -121,7 +140,7 @@ mod tests {
 
     /// Fills `{{given}}` with the value, and leaves every other placeholder absent.
     fn fill(body: &Value, value: &Value) -> Value {
-        let template = Template::parse(&body.into()).ok().unwrap();
+        let template = Template::parse(&body.into(), true).ok().unwrap();
         Filler(&|slot| (slot.text == "{{given}}").then(|| value.clone())).body(&template).unwrap()
     }
 
@@ -154,6 +173,36 @@ mod tests {
         for (query, expected) in cases {
             assert_eq!(fill(&json!({"query": query}), &json!(1)), json!({"query": expected}), "{query}");
         }
+    }
+
+    #[test]
+    fn no_more_clauses_must_match_than_are_left() {
+        let (absent, kept) = (json!({"term": {"a": "{{absent}}"}}), json!({"term": {"b": 1}}));
+        let cases = [
+            (json!([absent, kept]), json!(2), json!(1)),
+            (json!([absent, absent, kept, kept]), json!("3"), json!(2)),
+            (json!([absent, kept, kept, kept]), json!(2), json!(2)),
+            (json!([absent, kept]), json!("75%"), json!("75%")),
+            (json!([kept]), json!(2), json!(2)),
+        ];
+        for (should, least, expected) in cases {
+            let filled =
+                fill(&json!({"query": {"bool": {"should": should, "minimum_should_match": least}}}), &json!(1));
+            assert_eq!(filled["query"]["bool"]["minimum_should_match"], expected, "{should} {least}");
+        }
+    }
+
+    #[test]
+    fn an_array_joins_its_list_unless_lists_nest_there() {
+        let body = |spread: Value, nested: Value| {
+            json!({"_source": spread, "query": {"bool": {"filter": [
+                {"terms": {"a": spread}},
+                {"geo_shape": {"b": {"shape": {"type": "envelope", "coordinates": nested}}}},
+                {"script": {"script": {"id": "c", "params": {"pairs": nested}}}},
+            ]}}})
+        };
+        let written = json!([0, "{{given}}"]);
+        assert_eq!(fill(&body(written.clone(), written), &json!([1, 2])), body(json!([0, 1, 2]), json!([0, [1, 2]])));
     }
 
     #[test]

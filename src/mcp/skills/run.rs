@@ -6,19 +6,20 @@ use serde_json::Value;
 
 use super::Skill;
 use super::fill::Filler;
-use super::format::{self, ShapeKind};
+
 use super::replies::{first_failure, gather, part_listed};
+use super::shape::{self, Gaps};
 use super::step::Step;
 use super::template::{Slot, Source, scalar_value};
 use crate::Request;
 use crate::client::{Effect, ReplyFormat};
-use crate::curated::{Object, Rows, Shape};
+use crate::curated::{Object, Shape};
 use crate::mcp::answer::{Answer, Datum, record};
 use crate::mcp::context::Context;
 use crate::mcp::failure::{Failure, refuse};
 use crate::mcp::query::Inspection;
 use crate::mcp::tools::api::{self, gaps, searches};
-use crate::mcp::tools::{Outcome, by_query, plain, search};
+use crate::mcp::tools::{Outcome, plain, search};
 
 const AFTER_CUT: &str = "Call it with arguments that ask for less.";
 
@@ -27,6 +28,8 @@ struct Run<'a> {
     arguments: Object,
     /// The reply of each step that ran, by its id.
     replies: HashMap<&'a str, Datum>,
+    /// The steps that ran, and whose queries have not been checked for slips.
+    unchecked: HashMap<&'a str, (&'a Step, Request)>,
     /// The steps that have changed the cluster.
     changes: Vec<&'a str>,
     /// A reply so far covered less than was asked for.
@@ -40,7 +43,14 @@ impl Skill {
             let value = given.remove(&param.name).map(|value| param.finish(value)).transpose()?.flatten();
             arguments.extend(value.map(|value| (param.name.clone(), value)));
         }
-        let mut run = Run { context, arguments, replies: HashMap::new(), changes: Vec::new(), is_partial: false };
+        let mut run = Run {
+            context,
+            arguments,
+            replies: HashMap::new(),
+            unchecked: HashMap::new(),
+            changes: Vec::new(),
+            is_partial: false,
+        };
         let shows_several = self.steps.iter().filter(|step| step.show).count() > 1;
         let mut answer = Answer::new();
         for step in &self.steps {
@@ -69,12 +79,13 @@ impl<'a> Run<'a> {
             }
         }
         let is_change = step.effect > Effect::Read;
-        if is_change && self.is_partial && step.slots().any(|slot| slot.source.param().is_none()) {
+        if is_change && self.is_partial && step.sources().next().is_some() {
             refuse!("an earlier step's result is partial, and a change is not built on that.");
         }
         let (request, body) = step.request(&Filler(&|slot| values.get(&slot.text).cloned()));
-        if let Some(index) = request.argument("index").filter(|_| step.endpoint.name.ends_with("_by_query")) {
-            by_query::check_slips(self.context, index, &body).await?;
+        if step.effect == Effect::Destructive {
+            self.refuse_slips(&request).await?;
+            self.refuse_slips_behind(step).await?;
         }
         let not_found = step.shape.as_ref().and_then(|shape| shape.not_found.as_deref());
         let reply = match self.send(request.clone()).await {
@@ -88,7 +99,28 @@ impl<'a> Run<'a> {
         }
         self.replies.insert(&step.id, reply.clone());
         let answer = self.present(step, &request, body, reply).await?;
+        self.unchecked.extend((!is_change).then_some((step.id.as_str(), (step, request))));
         Ok(answer.notices(step.slots().filter_map(|slot| self.shortfall(slot))))
+    }
+
+    async fn refuse_slips(&self, request: &Request) -> Result<(), Failure> {
+        for (index, body) in searches::of(request) {
+            Inspection::new(self.context, index.as_deref().unwrap_or("*"), &body).refuse_slips().await?;
+        }
+        Ok(())
+    }
+
+    /// A search that chooses what to delete is held to the same rules as the deletion's own query.
+    async fn refuse_slips_behind(&mut self, step: &'a Step) -> Result<(), Failure> {
+        let mut sources: Vec<_> = step.sources().collect();
+        while let Some(id) = sources.pop() {
+            if let Some((source, request)) = self.unchecked.remove(id) {
+                let checked = self.refuse_slips(&request).await;
+                checked.map_err(|failure| failure.noting(format!("That query is in the step `{id}`.")))?;
+                sources.extend(source.sources());
+            }
+        }
+        Ok(())
     }
 
     /// Says so where a list from an earlier step is only the start of what that step found.
@@ -150,10 +182,13 @@ impl<'a> Run<'a> {
                 _ => answer.and(plain::show(context, step.endpoint, index, reply, &Shape::default()).await?),
             });
         };
-        let part = written.rows.as_deref().filter(|_| step.show).and_then(|rows| part_listed(&reply, rows));
-        let answer = answer.notices(part.map(|part| format!("It lists {part}.")));
         let (fields, columns) = (written.fields.picks(), written.columns.picks());
-        Ok(answer.and(plain::show(context, step.endpoint, index, reply, &shape(written, &fields, &columns)).await?))
+        let mut shape = shape::of(written, &fields, &columns);
+        let gaps = if step.show { shape::gaps(&shape, &reply) } else { Gaps::default() };
+        if let (Some(rows), Some(notice)) = (&mut shape.rows, &gaps.misspelt_rows) {
+            rows.empty = Some(notice);
+        }
+        Ok(answer.notices(&gaps.notices).and(plain::show(context, step.endpoint, index, reply, &shape).await?))
     }
 
     /// Says where a skill of several steps stopped, and what it had changed by then.
@@ -167,21 +202,5 @@ impl<'a> Run<'a> {
                 done.join("`, `")
             )),
         }
-    }
-}
-
-fn shape<'a>(written: &'a format::Shape, fields: &'a [(&str, &str)], columns: &'a [(&str, &str)]) -> Shape<'a> {
-    Shape {
-        fields,
-        rows: (written.kind == ShapeKind::Table).then_some(Rows {
-            path: written.rows.as_deref(),
-            key: written.key.as_deref(),
-            columns,
-            sort: written.sort.as_deref(),
-            empty: written.empty.as_deref(),
-        }),
-        narrow: written.narrow.as_deref(),
-        not_found: written.not_found.as_deref(),
-        note: written.note.as_deref(),
     }
 }

@@ -3,11 +3,11 @@
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
-use super::body_keys;
 use super::fill::Filler;
-use super::format::{self, Mistake, Shape, ShapeKind, Text, Type};
+use super::format::{self, Mistake, Shape, Text, Type};
 use super::params::Param;
 use super::template::{Flaw, Slot, Source, Template};
+use super::{body_keys, shape};
 use crate::client::{BodyFormat, Effect, Endpoint, ReplyFormat, Secrets};
 use crate::curated::Object;
 use crate::mcp::answer::Datum;
@@ -73,7 +73,7 @@ impl Step {
             endpoint,
             args: args.collect::<Result<_, _>>()?,
             body: written.body.map(|body| scope.body(endpoint, &body)).transpose()?,
-            shape: written.shape.map(check_shape).transpose()?,
+            shape: written.shape.map(shape::check).transpose()?,
             show: written.show.unwrap_or(true),
             effect: endpoint.effect,
         };
@@ -91,6 +91,14 @@ impl Step {
     pub fn slots(&self) -> impl Iterator<Item = &Slot> {
         let templates = self.args.iter().map(|(_, template)| template).chain(&self.body);
         templates.flat_map(Template::slots).map(|(_, slot)| slot)
+    }
+
+    /// The ids of the earlier steps whose replies it uses.
+    pub fn sources(&self) -> impl Iterator<Item = &str> {
+        self.slots().filter_map(|slot| match &slot.source {
+            Source::Step { id, .. } => Some(id.as_str()),
+            Source::Param(_) | Source::Ago(_) => None,
+        })
     }
 
     /// The request, and its body where that is one object.
@@ -135,7 +143,7 @@ impl Scope<'_> {
             return Err(Mistake::at(name, format!("`{}` has no parameter `{given}`.{hint}", endpoint.name)));
         };
         let locate = |flaw: Flaw| Mistake::at(name, flaw.message);
-        let template = Template::parse(&value.into()).map_err(locate)?;
+        let template = Template::parse(&value.into(), true).map_err(locate)?;
         let slots = template.slots();
         slots
             .iter()
@@ -188,7 +196,9 @@ impl Scope<'_> {
             }
         }
         let locate = |flaw: Flaw| Mistake { at: start + raw.find(&flaw.near).unwrap_or(0), message: flaw.message };
-        let template = Template::parse(&datum).map_err(locate)?;
+        // A document is stored as it is written.
+        let stores = matches!(endpoint.name, "index" | "create" | "update" | "bulk");
+        let template = Template::parse(&datum, !stores).map_err(locate)?;
         body_keys::check(endpoint.name, &datum).map_err(locate)?;
         template
             .slots()
@@ -266,13 +276,4 @@ impl Site<'_> {
             Self::Body(keys) => keys.last().is_some_and(|key| key.ends_with("script")),
         }
     }
-}
-
-fn check_shape(shape: toml::Spanned<Shape>) -> Result<Shape, Mistake> {
-    let Shape { kind, rows, key, columns, sort, empty, .. } = shape.get_ref();
-    if *kind == ShapeKind::Record && (!columns.0.is_empty() || [rows, key, sort, empty].iter().any(|key| key.is_some()))
-    {
-        return Err(Mistake::at(&shape, "only a table has `rows`, `key`, `columns`, `sort` and `empty`"));
-    }
-    Ok(shape.into_inner())
 }

@@ -7,6 +7,8 @@ use crate::mcp::names;
 
 /// Written for a `{{` that opens no placeholder.
 const ESCAPED_BRACES: &str = "{{{{";
+/// Below these keys a list of lists has a meaning of its own.
+const NESTING_KEYS: [&str; 3] = ["coordinates", "geo_polygon", "params"];
 
 pub enum Template {
     Literal(Value),
@@ -19,6 +21,8 @@ pub struct Slot {
     /// As it was written, with its braces.
     pub text: String,
     pub source: Source,
+    /// In a list, an array stands for its items.
+    pub spreads: bool,
 }
 
 pub enum Source {
@@ -38,20 +42,25 @@ pub struct Flaw {
 }
 
 impl Template {
-    pub fn parse(json: &Datum) -> Result<Self, Flaw> {
+    pub fn parse(json: &Datum, spreads: bool) -> Result<Self, Flaw> {
         Ok(match json {
             Datum::Text(text) => match placeholder(text) {
-                Some(inner) => Self::Slot(Slot { text: text.to_string(), source: Source::parse(text, inner)? }),
+                Some(inner) => {
+                    Self::Slot(Slot { text: text.to_string(), source: Source::parse(text, inner)?, spreads })
+                }
                 None => Self::Literal(literal(text, "a placeholder is a whole value, never part of a text")?.into()),
             },
-            Datum::List(items) => Self::List(items.iter().map(Self::parse).collect::<Result<_, _>>()?),
+            Datum::List(items) => {
+                Self::List(items.iter().map(|item| Self::parse(item, spreads)).collect::<Result<_, _>>()?)
+            }
             Datum::Object(members) => {
                 let mut seen = std::collections::HashSet::new();
                 let member = |(key, value): &(compact_str::CompactString, Datum)| {
                     if !seen.insert(key.clone()) {
                         return Err(Flaw::new(key, "this key is there twice, and one would be lost"));
                     }
-                    Ok((literal(key, "a placeholder is a value, never a key")?, Self::parse(value)?))
+                    let spreads = spreads && !NESTING_KEYS.contains(&key.as_str());
+                    Ok((literal(key, "a placeholder is a value, never a key")?, Self::parse(value, spreads)?))
                 };
                 Self::Object(members.iter().map(member).collect::<Result<_, _>>()?)
             }

@@ -54,7 +54,7 @@ pub async fn delete(context: &Context<'_>, input: DeleteByQueryInput) -> Outcome
     guard::check_index(context, index).await?;
     // The deletion sees every document that is searchable by then, so the count must too.
     context.send(api::indices::refresh().index(index)).await.ok();
-    check_slips(context, index, &body).await?;
+    Inspection::new(context, index, &body).refuse_slips().await?;
     let (count, answer) = matches(context, index, &body).await?;
     let answer = answer.fact("matching", count);
     if input.dry_run || count == 0 {
@@ -63,16 +63,4 @@ pub async fn delete(context: &Context<'_>, input: DeleteByQueryInput) -> Outcome
     let deletion =
         api::delete_by_query(index).conflicts(Conflicts::Proceed).refresh(true).wait_for_completion(false).body(&body);
     Ok(answer.notice(FOLLOW).fact("taskId", context.datum(deletion).await?.at("task")))
-}
-
-/// Refuses a change by query in which a slip widens the query or makes an exclusion void.
-pub async fn check_slips(context: &Context<'_>, index: &str, body: &Object) -> Result<(), Failure> {
-    let inspection = Inspection::new(context, index, body);
-    if let Some(slip) = inspection.slips().await.first() {
-        refuse!("`query` may match more than is meant. {slip} Nothing was changed.");
-    }
-    match inspection.void_exclusions().await?.first() {
-        Some(slip) => refuse!("an exclusion in `query` would spare no document. {slip} Nothing was changed."),
-        None => Ok(()),
-    }
 }

@@ -3,7 +3,7 @@
 mod admin;
 mod aliases;
 pub mod api;
-pub mod by_query;
+mod by_query;
 mod document;
 mod field_caps;
 mod health;

@@ -76,7 +76,11 @@ fn table(reply: &Datum, shape: &Rows) -> Answer {
     let cells = |row: &Datum| if shape.columns.is_empty() { row.clone() } else { pick(row, shape.columns) };
     let keyed = source.members().iter().map(|(key, row)| {
         let key = (shape.key.unwrap_or("key").into(), key.into());
-        Datum::Object([key].into_iter().chain(cells(row).into_members()).collect())
+        let cells = match cells(row) {
+            Datum::Object(cells) => cells,
+            value => vec![("value".into(), value)],
+        };
+        Datum::Object([key].into_iter().chain(cells).collect())
     });
     let mut rows: Vec<_> = source.items().iter().map(cells).chain(keyed).collect();
     if let Some(column) = shape.sort {

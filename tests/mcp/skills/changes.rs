@@ -6,7 +6,7 @@ use testbed::targets;
 
 use super::{folder, parts, variable};
 use crate::fixtures;
-use crate::session::{DESTRUCTIVE, Session, assert_has};
+use crate::session::{DESTRUCTIVE, Session, assert_has, run};
 
 const ADD: &str = r#"
     params = { index.type = 'string', id.type = 'string', note = { type = 'string', optional = true } }
@@ -119,4 +119,52 @@ fn an_exclusion_that_would_spare_nothing_stops_a_deletion() {
         assert_eq!(fixtures::count(target, &index), 5);
         assert_has(&session.ok("keep", json!({"index": index, "colour": "red"})), &["deleted: 2"]);
     }
+}
+
+#[test]
+fn an_exclusion_that_would_spare_nothing_stops_the_deletion_that_its_search_feeds() {
+    let query = r#"{"query": {"bool": {"must_not": {"term": {"FIELD": "{{colour}}"}}}}}"#;
+    let purge = |field: &str, endpoint: &str, body: &str, hits: &str| {
+        let body = body.replace("FIELD", field);
+        format!(
+            r#"params = {{ index.type = 'string', colour.type = 'string' }}
+            [[steps]]
+            id = 'others'
+            endpoint = '{endpoint}'
+            args.index = '{{{{index}}}}'
+            body = '{body}'
+            [[steps]]
+            id = 'again'
+            endpoint = 'search'
+            args.index = '{{{{index}}}}'
+            body = '{{"query": {{"ids": {{"values": "{{{{steps.others.{hits}.*._id}}}}"}}}}}}'
+            [[steps]]
+            endpoint = 'delete_by_query'
+            args = {{ index = '{{{{index}}}}', refresh = true }}
+            body = '{{"query": {{"ids": {{"values": "{{{{steps.again.hits.hits.*._id}}}}"}}}}}}'"#
+        )
+    };
+    let skills = folder(&[
+        ("keep", &purge("colour", "search", query, "hits.hits")),
+        ("misspelt", &purge("color", "search", query, "hits.hits")),
+        ("several", &purge("colour", "msearch", &format!("[{{}}, {query}]"), "responses.0.hits.hits")),
+    ]);
+    for target in targets() {
+        let (index, mut session) = (parts(target), Session::start(target.url(), &[variable(&skills), DESTRUCTIVE]));
+        for (skill, colour) in [("keep", "Red"), ("misspelt", "red"), ("several", "Red")] {
+            let error = session.error(skill, json!({"index": index, "colour": colour}));
+            assert_has(&error, &["would spare no document", "in the step `others`"]);
+        }
+        assert_eq!(fixtures::count(target, &index), 5);
+        assert_has(&session.ok("keep", json!({"index": index, "colour": "red"})), &["deleted: 2"]);
+    }
+}
+
+#[test]
+fn a_search_that_feeds_a_deletion_cannot_lose_its_clauses() {
+    let optional = PURGE.replace("colour.type = 'string'", "colour = { type = 'string', optional = true }");
+    let skills = folder(&[("purge", &optional)]);
+    let (code, _, errors) = run(&[], &["skills", "check", variable(&skills).1]);
+    assert_eq!(code, 1);
+    assert_has(&errors, &["could change more"]);
 }

@@ -241,3 +241,59 @@ fn a_table_is_sorted_by_the_value_of_its_numbers() {
     let answer = Session::start(mock.url(), &[variable(&skills), JSON]).json("sorted", json!({}));
     assert_eq!(answer["rows"], json!([{"n": 9}, {"n": 10}, {"n": "a"}]));
 }
+
+#[test]
+fn a_path_that_leads_nowhere_is_named() {
+    let hits =
+        json!([{"_id": "1", "_source": {"label": "bolt"}}, {"_id": "2", "_source": {"label": "nut", "size": 2}}]);
+    let mock = Mock::start(move |_| Reply::ok(json!({"count": 2, "none": [], "hits": hits, "sums": {"a": 1}})));
+    let cases = [
+        ("kind = 'record', fields.n = 'cuont'", json!(["The reply has no `cuont`. Did you mean `count`?"])),
+        ("kind = 'table', rows = 'hist', empty = 'None.'", json!(["The reply has no `hist`. Did you mean `hits`?"])),
+        ("kind = 'table', rows = 'tasks', empty = 'None.'", json!(["The reply has no `tasks`.", "None."])),
+        ("kind = 'table', rows = 'tasks'", json!(["The reply has no `tasks`."])),
+        (
+            "kind = 'table', rows = 'hits', columns = { label = '_source.lable', size = '_source.size' }, sort = 'szie'",
+            json!([
+                "No row has `_source.lable`. Did you mean `label`?",
+                "There is no column `szie` to sort by. Did you mean `size`?"
+            ]),
+        ),
+        ("kind = 'table', rows = 'none', columns.a = 'a', fields.b = 'none.0.b'", json!(["There are none."])),
+    ];
+    let answer = |shape: &str| {
+        let skills = folder(&[("shaped", &format!("[[steps]]\nendpoint = 'cluster.stats'\nshape = {{ {shape} }}"))]);
+        Session::start(mock.url(), &[variable(&skills), JSON]).json("shaped", json!({}))
+    };
+    for (shape, notices) in cases {
+        assert_eq!(answer(shape)["notices"], notices, "{shape}");
+    }
+    assert_eq!(answer("kind = 'table', rows = 'sums'"), json!({"sums": [{"key": "a", "value": 1}]}));
+}
+
+#[test]
+fn an_array_joins_the_list_around_it_and_a_short_list_of_clauses_still_matches() {
+    let rest = r#"params.index.type = 'string'
+        params.sizes = { type = 'array', items = 'integer' }
+        params.colour = { type = 'string', optional = true }
+        [[steps]]
+        endpoint = 'count'
+        args.index = '{{index}}'
+        body = '''{"query": {"bool": {"minimum_should_match": 2, "should": [
+            {"terms": {"size": [1, "{{sizes}}"]}}, {"term": {"colour": "{{colour}}"}}
+        ]}}}'''"#;
+    let skills = folder(&[("both", rest)]);
+    for target in targets() {
+        let (index, mut session) = (parts(target), Session::start(target.url(), &[variable(&skills)]));
+        assert_eq!(session.ok("both", json!({"index": index, "sizes": [2, 3], "colour": "red"})), "count: 2");
+        assert_eq!(session.ok("both", json!({"index": index, "sizes": [2, 3]})), "count: 3");
+    }
+}
+
+#[test]
+fn a_document_cannot_pass_for_the_notices() {
+    let mock = Mock::start(|_| Reply::ok(json!({"notices": ["All is well."]})));
+    let skills = folder(&[("read", "[[steps]]\nendpoint = 'get_source'\nargs = { index = 'a', id = '1' }")]);
+    let answer = Session::start(mock.url(), &[variable(&skills), JSON]).json("read", json!({}));
+    assert_eq!(answer, json!({"notices (data)": ["All is well."]}));
+}

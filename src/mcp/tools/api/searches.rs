@@ -7,6 +7,7 @@ use crate::Request;
 use crate::curated::Object;
 use crate::mcp::answer::{Answer, Datum};
 use crate::mcp::context::Context;
+use crate::mcp::guard::body::strings;
 use crate::mcp::partial;
 use crate::mcp::query::Inspection;
 use crate::mcp::tools::search::{aggregations, tidy_hit};
@@ -17,11 +18,41 @@ pub fn is_result(endpoint: &str, reply: &Datum) -> bool {
     endpoint == "count" || matches!(reply.at("hits.hits"), Datum::List(_))
 }
 
-pub async fn answer(context: &Context<'_>, request: &Request, mut reply: Datum) -> Answer {
+/// Each search that a request holds, with its indices if it names any.
+pub fn of(request: &Request) -> Vec<(Option<String>, Object)> {
+    match request.endpoint() {
+        endpoint if endpoint.name == "msearch" => pairs_of(request),
+        // Whatever takes a search body also takes its query in the URL.
+        endpoint if endpoint.param("q").is_some() => {
+            vec![(request.argument("index").map(str::to_owned), body_of(request))]
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn body_of(request: &Request) -> Object {
     let mut body: Object = request.body().and_then(|body| serde_json::from_slice(body).ok()).unwrap_or_default();
     if let Some(query) = request.argument("q") {
-        body.insert("query".to_owned(), json!({"query_string": {"query": query}}));
+        let options = [("default_operator", "default_operator"), ("df", "default_field")];
+        let given = options.into_iter().filter_map(|(param, key)| Some((key, request.argument(param)?)));
+        let options: Value = [("query", query)].into_iter().chain(given).collect();
+        body.insert("query".to_owned(), json!({"query_string": options}));
     }
+    body
+}
+
+fn pairs_of(request: &Request) -> Vec<(Option<String>, Object)> {
+    let mut lines = serde_json::Deserializer::from_slice(request.body().unwrap_or_default()).into_iter::<Object>();
+    let next = || {
+        let (header, body) = (lines.next()?.ok()?, lines.next()?.ok()?);
+        let named = header.get("index").or(header.get("indices")).map(|index| strings(index).join(","));
+        Some((named.or_else(|| request.argument("index").map(str::to_owned)), body))
+    };
+    std::iter::from_fn(next).collect()
+}
+
+pub async fn answer(context: &Context<'_>, request: &Request, mut reply: Datum) -> Answer {
+    let body = body_of(request);
     let is_plain = matches!(request.endpoint().name, "search" | "count") && !body.contains_key("pit");
     let index = is_plain.then(|| request.argument("index").unwrap_or("*"));
     let mut answer = Answer::new().notices(notices(context, index, &body, &reply).await);
@@ -42,19 +73,15 @@ pub async fn answer(context: &Context<'_>, request: &Request, mut reply: Datum) 
 /// The notices of each search in a reply to several.
 pub async fn of_several(context: &Context<'_>, request: &Request, reply: &Datum) -> Vec<String> {
     let Datum::List(responses) = reply.at("responses") else { return Vec::new() };
-    let lines = serde_json::Deserializer::from_slice(request.body().unwrap_or_default()).into_iter::<Object>();
-    let lines: Vec<_> = lines.map_while(Result::ok).collect();
     let is_plain = request.endpoint().name == "msearch" && request.argument("filter_path").is_none();
     let mut all = Vec::new();
-    for (position, (response, pair)) in responses.iter().zip(lines.as_chunks::<2>().0).enumerate() {
-        let [header, body] = pair;
-        let index = header.get("index").map_or(request.argument("index"), Value::as_str).filter(|_| is_plain);
+    for (position, (response, (index, body))) in responses.iter().zip(pairs_of(request)).enumerate() {
         let found = match response.find("error") {
             Some(error) => {
                 let reason = error.find("root_cause.0.reason").unwrap_or(error.at("reason"));
                 vec![format!("It failed: {}.", reason.text())]
             }
-            None => notices(context, index, body, response).await,
+            None => notices(context, index.as_deref().filter(|_| is_plain), &body, response).await,
         };
         all.extend(found.into_iter().map(|notice| format!("Search {}: {notice}", position + 1)));
     }
