@@ -139,17 +139,7 @@ fn indices_of(request: &Request) -> Vec<String> {
         "reindex" => at(&[json()], &["/source/index", "/dest/index"]),
         "mget" | "mtermvectors" => at(one_or_many(&json()["docs"]), &["/_index"]),
         "msearch" | "msearch_template" => at(&body::lines(request).unwrap_or_default(), &["/index"]),
-        "indices.update_aliases" => at(
-            one_or_many(&json()["actions"]),
-            &[
-                "/add/index",
-                "/add/indices",
-                "/remove/index",
-                "/remove/indices",
-                "/remove_index/index",
-                "/remove_index/indices",
-            ],
-        ),
+        "indices.update_aliases" => body::alias_actions(&json()).flat_map(|action| action.indices).collect(),
         "bulk" => {
             let actions = body::bulk_actions(request).unwrap_or_default();
             actions.iter().flat_map(|(_, metadata)| body::strings(&metadata["_index"])).collect()

@@ -8,6 +8,7 @@ use crate::client::{ApiError, Cause};
 
 /// A parser's complaint can quote a whole query.
 const MAX_REASON_BYTES: usize = 600;
+const NOT_A_CLUSTER: &str = "Check that ES_HOST names Elasticsearch itself.";
 
 /// Why a call gave no answer.
 #[derive(Debug)]
@@ -30,6 +31,11 @@ pub(crate) use refuse;
 impl Failure {
     pub fn new(message: impl Into<String>) -> Self {
         Self::Refused(message.into())
+    }
+
+    /// For a reply that lacks what every cluster puts in it.
+    pub fn lacking(part: &str) -> Self {
+        Self::new(format!("the reply has no {part}. {NOT_A_CLUSTER}"))
     }
 
     pub fn noting(self, note: String) -> Self {
@@ -63,6 +69,11 @@ impl Failure {
     /// The index whose absence is the cause.
     pub fn missing_index(&self) -> Option<&str> {
         self.api().filter(|error| error.is_missing_index())?.cause.root().index.as_deref()
+    }
+
+    /// Whether an index expression names nothing. Of a list, the other names may be there.
+    pub fn finds_nothing_in(&self, indices: &str) -> bool {
+        self.missing_index().is_some() && !indices.contains(',')
     }
 }
 
@@ -107,7 +118,7 @@ fn next_step(error: &Error) -> Option<&'static str> {
         Error::Connection { .. } => "Check that the cluster is up and that ES_HOST names it.",
         Error::OutcomeUnknown(_) => "Look at the present state before sending it again.",
         Error::ReplyTooLarge { .. } => "Ask for fewer hits, fields or indices. ES_MAX_REPLY_BYTES sets the limit.",
-        Error::Decode { .. } => "Check that ES_HOST names Elasticsearch itself.",
+        Error::Decode { .. } => NOT_A_CLUSTER,
         _ => return None,
     })
 }

@@ -97,6 +97,26 @@ impl Fields {
         self.fields.iter().filter(|(name, field)| !is_metadata(name, field) && !field.is_parent())
     }
 
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.leaves().map(|(name, _)| name.as_str())
+    }
+
+    /// Whether nothing can have this name, or match this pattern.
+    pub fn lacks(&self, name: &str) -> bool {
+        let has_free_keys = || self.is_flattened(name) || self.parent_of_type(name, "rank_features").is_some();
+        name != "*" && self.matching(name).next().is_none() && !has_free_keys()
+    }
+
+    /// Whether a name is a key in a field that maps none of them.
+    pub fn is_flattened(&self, name: &str) -> bool {
+        ["flattened", "flat_object"].iter().any(|kind| self.parent_of_type(name, kind).is_some())
+    }
+
+    /// The field that holds the value of a sub-field such as `title.keyword`.
+    pub fn owner_of<'a>(&self, name: &'a str) -> Option<&'a str> {
+        parents(name).next().filter(|parent| self.get(parent).is_some_and(|field| !field.is_parent()))
+    }
+
     /// The innermost parent of a field that has this type.
     pub fn parent_of_type<'a>(&self, name: &'a str, kind: &str) -> Option<&'a str> {
         parents(name).find(|parent| self.get(parent).is_some_and(|field| field.is(kind)))
@@ -185,6 +205,12 @@ impl Context<'_> {
             }
         });
         Ok(fields)
+    }
+
+    /// Every field, perhaps as it was a few seconds ago.
+    pub async fn all_fields(&self, index: &str) -> Result<Arc<Fields>, Failure> {
+        // The empty name is the start of every name.
+        self.fields(index, [""]).await
     }
 
     /// The fields that match a comma list of patterns, as they are now.

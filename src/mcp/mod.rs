@@ -15,6 +15,7 @@ mod failure;
 mod fields;
 mod gates;
 mod guard;
+mod hits;
 mod http;
 mod install;
 mod knowledge;

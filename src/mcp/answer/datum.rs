@@ -3,6 +3,7 @@
 use compact_str::{CompactString, ToCompactString};
 use jiter::{Jiter, JiterError, Peek};
 use serde::{Deserialize, Deserializer, de};
+use serde_json::Value;
 use serde_json::value::RawValue;
 
 /// Far above the 20 levels that a mapping may have by default, and far below the stack's limit.
@@ -31,6 +32,11 @@ macro_rules! record {
     };
 }
 pub(crate) use record;
+
+/// An object whose keys are data.
+pub fn object<K: AsRef<str>, V: Into<Datum>>(members: impl IntoIterator<Item = (K, V)>) -> Datum {
+    Datum::Object(members.into_iter().map(|(key, value)| (key.as_ref().into(), value.into())).collect())
+}
 
 impl Datum {
     pub fn parse(json: &[u8]) -> Result<Self, String> {
@@ -89,6 +95,11 @@ impl Datum {
         }
     }
 
+    pub fn member_mut(&mut self, name: &str) -> Option<&mut Self> {
+        let Self::Object(members) = self else { return None };
+        members.iter_mut().find(|(key, _)| key == name).map(|(_, value)| value)
+    }
+
     /// Takes a member out of an object. Null if there is none.
     pub fn remove(&mut self, name: &str) -> Self {
         let Self::Object(members) = self else { return Self::Null };
@@ -113,6 +124,24 @@ impl Datum {
 
     pub fn count(&self) -> Option<u64> {
         self.text().parse().ok()
+    }
+
+    pub fn number(&self) -> Option<f64> {
+        self.text().parse().ok().filter(|number: &f64| number.is_finite())
+    }
+
+    /// A string, number or boolean as it goes back to the cluster.
+    pub fn scalar(&self) -> Option<Value> {
+        match self {
+            Self::Bool(flag) => Some((*flag).into()),
+            // The cluster reads a number from a string too, and there it keeps every digit.
+            Self::Number(digits) | Self::Numeral(digits) => Some(match digits.parse::<Value>() {
+                Ok(number) if !number.is_f64() || digits.contains(['.', 'e', 'E']) => number,
+                _ => digits.as_str().into(),
+            }),
+            Self::Text(text) => Some(text.as_str().into()),
+            Self::Null | Self::List(_) | Self::Object(_) => None,
+        }
     }
 
     pub fn items(&self) -> &[Self] {
@@ -205,9 +234,8 @@ impl<'de> Deserialize<'de> for Datum {
     }
 }
 
-impl From<&serde_json::Value> for Datum {
-    fn from(value: &serde_json::Value) -> Self {
-        use serde_json::Value;
+impl From<&Value> for Datum {
+    fn from(value: &Value) -> Self {
         match value {
             Value::Null => Self::Null,
             Value::Bool(flag) => Self::Bool(*flag),

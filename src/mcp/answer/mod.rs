@@ -3,6 +3,7 @@
 //! A handler builds an [`Answer`]. `fit` looks for the loosest limits under which `text` and `json`
 //! write it small enough.
 
+mod amounts;
 mod datum;
 mod fit;
 pub mod fold;
@@ -16,8 +17,9 @@ mod writer;
 
 use compact_str::CompactString;
 
+pub use amounts::{byte_size, counted, rounded, time_span};
 pub(crate) use datum::record;
-pub use datum::{Datum, Members};
+pub use datum::{Datum, Members, object};
 pub use fit::{Format, clip_to_bytes};
 
 /// What a match is wrapped in.
@@ -163,27 +165,4 @@ impl Part {
     pub fn sequel(self, sequel: impl Fn(usize) -> Answer + Send + 'static) -> Self {
         Self { sequel: Some(Box::new(sequel)), ..self }
     }
-}
-
-/// A count with its noun: "1 shard", "2 shards".
-pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
-    match (count.try_into().unwrap_or(u64::MAX), noun) {
-        (1, _) => format!("1 {noun}"),
-        (count, "index") => format!("{count} indices"),
-        (count, _) => format!("{count} {noun}s"),
-    }
-}
-
-/// A size in the cluster's own units.
-pub fn byte_size(bytes: u64) -> String {
-    let power = (bytes.max(1).ilog2() / 10).min(5);
-    let unit = ["b", "kb", "mb", "gb", "tb", "pb"][power as usize];
-    if power == 0 { format!("{bytes}b") } else { format!("{:.1}{unit}", bytes as f64 / 1024_f64.powi(power as i32)) }
-}
-
-/// A span in its largest unit.
-pub fn time_span(millis: u64) -> String {
-    let units = [(86_400_000, "d"), (3_600_000, "h"), (60_000, "m"), (1_000, "s")];
-    let unit = units.into_iter().find(|(length, _)| millis >= *length);
-    unit.map_or_else(|| format!("{millis}ms"), |(length, name)| format!("{:.1}{name}", millis as f64 / length as f64))
 }

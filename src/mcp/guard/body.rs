@@ -5,6 +5,7 @@ use serde_json::Value;
 use crate::Request;
 use crate::curated::Object;
 use crate::mcp::failure::Failure;
+use crate::mcp::query::one_or_many;
 
 pub fn json(request: &Request) -> Result<Value, Failure> {
     parse(request.body().filter(|body| !body.is_empty()).unwrap_or(b"{}"))
@@ -33,6 +34,19 @@ pub fn bulk_actions(request: &Request) -> Result<Vec<(String, Value)>, String> {
         actions.push((verb, metadata));
     }
     Ok(actions)
+}
+
+pub struct AliasAction {
+    pub verb: String,
+    pub indices: Vec<String>,
+    pub aliases: Vec<String>,
+}
+
+pub fn alias_actions(body: &Value) -> impl Iterator<Item = AliasAction> {
+    one_or_many(&body["actions"]).iter().filter_map(Value::as_object).flatten().map(|(verb, action)| {
+        let named = |keys: [&str; 2]| keys.iter().flat_map(|key| strings(&action[key])).collect();
+        AliasAction { verb: verb.clone(), indices: named(["index", "indices"]), aliases: named(["alias", "aliases"]) }
+    })
 }
 
 /// The names in a value as the cluster reads them: one scalar or an array of them.

@@ -6,14 +6,13 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
-use super::body::{self, bulk_actions, strings};
+use super::body::{self, AliasAction, alias_actions, bulk_actions, strings};
 use super::credential_indices;
 use crate::client::Place;
 use crate::mcp::answer::fold;
 use crate::mcp::context::Context;
 use crate::mcp::failure::{Failure, refuse};
 use crate::mcp::names::short;
-use crate::mcp::query::one_or_many;
 use crate::{Request, api};
 
 /// These add through an alias or data stream, which sends them to its one write index.
@@ -64,15 +63,11 @@ fn changed_indices(request: &Request) -> Result<BTreeSet<String>, Failure> {
         }
         "indices.update_aliases" => {
             let body = body::json(request)?;
-            for (verb, action) in one_or_many(&body["actions"]).iter().filter_map(Value::as_object).flatten() {
-                let named = [strings(&action["index"]), strings(&action["indices"])].concat();
+            for AliasAction { verb, indices: named, aliases } in alias_actions(&body) {
                 if verb == "remove_index" && named.len() != 1 {
                     refuse!("a `remove_index` action takes exactly one index. Nothing was changed.");
                 }
-                ["alias", "aliases"]
-                    .iter()
-                    .flat_map(|key| strings(&action[key]))
-                    .try_for_each(|name| check_alias(&name))?;
+                aliases.iter().try_for_each(|name| check_alias(name))?;
                 for name in named {
                     if verb == "remove_index" {
                         indices.insert(name);

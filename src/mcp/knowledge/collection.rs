@@ -12,7 +12,7 @@ use crate::api;
 use crate::mcp::answer::{Datum, record};
 use crate::mcp::context::Context;
 use crate::mcp::failure::{Failure, refuse};
-use crate::mcp::{names, partial};
+use crate::mcp::{hits, names, partial};
 
 pub struct Collection<'a> {
     context: &'a Context<'a>,
@@ -99,7 +99,7 @@ impl<'a> Collection<'a> {
         for (role, name) in &self.fields.0 {
             let Some(field) = known.get(name) else {
                 let all = self.context.fields_now(index, "*").await?;
-                let hint = names::did_you_mean(name, all.leaves().map(|(name, _)| name.as_str()));
+                let hint = names::did_you_mean(name, all.names());
                 refuse!("ES_KNOWLEDGE_FIELDS names `{name}`, which `{index}` does not have.{hint}")
             };
             let exact = if field.is_text() { known.keyword_of(name) } else { Some(name.as_str()) };
@@ -133,19 +133,17 @@ impl<'a> Collection<'a> {
         let fields: Vec<_> = roles.iter().filter_map(|role| Some((*role, self.fields.get(*role)?))).collect();
         body["_source"] = if fields.is_empty() { false.into() } else { fields.iter().map(|(_, name)| *name).collect() };
         // One copy of the shard answers every step, since copies can score differently.
-        let mut reply = self.context.datum(api::search().index(self.index).preference("es7-mcp").body(&body)).await?;
+        let mut reply =
+            self.context.datum(api::search().index(self.index).preference(hits::PREFERENCE).body(&body)).await?;
         let notices = partial::notices(&reply);
         let passage = |hit: &Datum| Passage {
             id: hit.at("_id").text().to_owned(),
             routing: hit.find("_routing").map(|routing| routing.text().to_owned()),
-            score: hit.at("_score").text().parse().unwrap_or_default(),
+            score: hit.at("_score").number().unwrap_or_default(),
             values: fields.iter().map(|(role, name)| (*role, hit.at("_source").at(name).clone())).collect(),
         };
-        let Some(hits) = reply.find("hits.hits") else {
-            refuse!("the reply has no hits. Check that ES_HOST names Elasticsearch itself.")
-        };
-        let passages = hits.items().iter().map(passage).collect();
-        reply.remove("hits");
+        reply.find("hits.hits").ok_or_else(|| Failure::lacking("hits"))?;
+        let passages = hits::take(&mut reply).iter().map(passage).collect();
         Ok(Found { passages, notices, reply })
     }
 

@@ -64,7 +64,7 @@ pub async fn run(context: &Context<'_>, input: OutlineInput) -> Outcome {
 }
 
 fn day(millis: &Datum) -> Option<Date> {
-    let instant = Timestamp::from_millisecond(millis.text().parse::<f64>().ok()? as i64).ok()?;
+    let instant = Timestamp::from_millisecond(millis.number()? as i64).ok()?;
     Some(Offset::UTC.to_datetime(instant).date())
 }
 

@@ -71,12 +71,12 @@ impl Scope<'_> {
     /// A column that the caller named, with notices of how it is read.
     pub async fn column(&mut self, name: &str) -> Result<Column, Failure> {
         let fields = self.fields.clone();
-        if ["flattened", "flat_object"].iter().any(|kind| fields.parent_of_type(name, kind).is_some()) {
+        if fields.is_flattened(name) {
             let source = Source { field: name.to_owned(), kind: "keyword".to_owned(), indices: Vec::new() };
             return Ok(Column { name: name.to_owned(), sources: vec![source] });
         }
         // Only some indices have the sub-field of a field that is text in only some.
-        let parent = name.rsplit_once('.').map(|(parent, _)| parent).filter(|parent| {
+        let parent = fields.owner_of(name).filter(|parent| {
             fields.get(parent).is_some_and(|field| field.has_conflict() && field.is_text())
                 && fields.keyword_of(parent) == Some(name)
         });

@@ -2,11 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::Findings;
 use super::column::Column;
 use super::scope::{Scope, Selection, all_of, total};
 use super::time::{self, HOUR, Millis, SECOND, Window, iso};
-use super::{Findings, object, rounded};
-use crate::mcp::answer::{Answer, Datum, record, time_span};
+use crate::mcp::answer::{Answer, Datum, object, record, rounded, time_span};
 use crate::mcp::context::Context;
 use crate::mcp::failure::{Failure, refuse};
 use crate::mcp::tools::Outcome;

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::Findings;
 use super::sample::leaves;
 use super::scope::open;
-use super::{Findings, object};
-use crate::mcp::answer::{Answer, Datum, Part, clip_to_bytes, fold, record};
+use crate::mcp::answer::{Answer, Datum, Part, clip_to_bytes, fold, object, record};
 use crate::mcp::context::Context;
 use crate::mcp::fields::Fields;
 use crate::mcp::tools::Outcome;
@@ -61,8 +61,7 @@ impl Findings for Discovery {
             self.seen.contains_key(name)
                 || name.rsplit_once('.').is_some_and(|(parent, _)| self.seen.contains_key(parent))
         };
-        let unseen: Vec<_> =
-            self.fields.leaves().map(|(name, _)| name.as_str()).filter(|name| !is_seen(name)).collect();
+        let unseen: Vec<_> = self.fields.names().filter(|name| !is_seen(name)).collect();
         let answer = Answer::new().fact("sampled", self.sampled).table("fields", self.seen.iter().map(row));
         match unseen.is_empty() {
             true => answer,

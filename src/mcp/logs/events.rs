@@ -7,8 +7,8 @@ use super::scope::{Scope, open, total};
 use crate::mcp::answer::{Answer, Datum, Part};
 use crate::mcp::context::Context;
 use crate::mcp::failure::{Failure, refuse};
-use crate::mcp::names;
 use crate::mcp::tools::Outcome;
+use crate::mcp::{hits, query};
 use crate::tools::{OpensearchCountInput, SearchLogsInput};
 
 /// How deep the cluster pages by default.
@@ -70,17 +70,14 @@ impl Scope<'_> {
         body["_source"] = source.clone().map_or(true.into(), Value::from);
         let mut reply = self.search(body).await?;
         self.explain(query, &reply).await;
-        let page = Page { total: total(&reply), hits: reply.remove("hits").remove("hits").into_items(), offset };
+        let page = Page { total: total(&reply), hits: hits::take(&mut reply), offset };
         if offset > 0 && offset >= page.total {
             self.note(format!("`offset` is past the end: the total is {}.", page.total));
         }
-        let fields = self.fields.clone();
-        for name in source.iter().flatten().filter(|name| fields.matching(name).next().is_none()) {
-            if !page.hits.is_empty() && page.hits.iter().all(|hit| hit.at("_source").find(name).is_none()) {
-                let hint = names::did_you_mean(name, fields.leaves().map(|(name, _)| name.as_str()));
-                self.note(format!("The field `{}` does not exist.{hint}", names::short(name)));
-            }
-        }
+        let unmapped: Vec<_> =
+            source.iter().flatten().map(String::as_str).filter(|name| self.fields.lacks(name)).collect();
+        let notices = query::absent_from(self.context, self.index, unmapped, &page.hits).await;
+        notices.into_iter().for_each(|notice| self.note(notice));
         Ok(page)
     }
 }

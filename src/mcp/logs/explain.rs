@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
+use super::Findings;
 use super::scope::{Scope, all_of, open};
-use super::{Findings, number};
 use crate::api;
 use crate::mcp::answer::{Answer, Datum, Part, record};
 use crate::mcp::context::Context;
@@ -83,7 +83,7 @@ async fn conditions(
 /// The cluster's tree as rows, without the arithmetic of each term's score.
 fn flatten(node: &Datum, depth: usize, rows: &mut Vec<Datum>) {
     let description = node.at("description").text();
-    rows.push(record! {"depth" => depth, "score" => number(node.at("value")), "reason" => description});
+    rows.push(record! {"depth" => depth, "score" => node.at("value").number(), "reason" => description});
     if !description.starts_with("weight(") {
         node.at("details").items().iter().for_each(|detail| flatten(detail, depth + 1, rows));
     }

@@ -5,8 +5,8 @@ use serde_json::json;
 use super::column::key;
 use super::scope::{Scope, open, total};
 use super::time::{self, Interval, Millis, Window, iso};
-use super::{Findings, doc_count, number, object};
-use crate::mcp::answer::{Answer, Datum, Part, record};
+use super::{Findings, doc_count};
+use crate::mcp::answer::{Answer, Datum, Part, object, record};
 use crate::mcp::context::Context;
 use crate::mcp::failure::{Failure, refuse};
 use crate::mcp::names;
@@ -68,7 +68,7 @@ pub async fn run(context: &Context<'_>, input: LogHistogramInput) -> Outcome {
     let reply = scope.search(json!({"size": 0, "query": query, "aggs": {"times": aggregation}})).await?;
     scope.explain(scope.query(), &reply).await;
     let bucket = |bucket: &Datum| Bucket {
-        time: number(bucket.at("key")).unwrap_or_default() as Millis,
+        time: bucket.at("key").number().unwrap_or_default() as Millis,
         label: key(bucket).to_owned(),
         count: doc_count(bucket),
         by_series: bucket.at("by.buckets").items().iter().map(doc_count).collect(),

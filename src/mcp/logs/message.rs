@@ -24,9 +24,7 @@ impl Scope<'_> {
             };
         };
         self.field(name).await?;
-        let parent = name.rsplit_once('.').map(|(parent, _)| parent);
-        let parent = parent.filter(|parent| self.fields.get(parent).is_some_and(|field| !field.is_parent()));
-        Ok(Some(parent.unwrap_or(name).to_owned()))
+        Ok(Some(self.fields.owner_of(name).unwrap_or(name).to_owned()))
     }
 
     async fn wordiest_field(&mut self) -> Result<Option<String>, Failure> {

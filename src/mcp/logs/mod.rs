@@ -26,7 +26,7 @@ use std::sync::Arc;
 
 pub use scope::{WHOLE_HISTORY, all_of};
 
-use super::answer::{Answer, Datum};
+use super::answer::{Answer, Datum, rounded};
 
 #[derive(Clone)]
 pub struct Settings {
@@ -61,25 +61,10 @@ pub fn capped(name: &str, asked: i64, limit: usize) -> (usize, Option<String>) {
     }
 }
 
-fn rounded(number: f64, decimals: i32) -> f64 {
-    let scale = 10_f64.powi(decimals);
-    // Adding zero turns a negative zero into a plain one.
-    (number * scale).round() / scale + 0.0
-}
-
 fn percent(part: u64, whole: u64) -> f64 {
     rounded(100.0 * part as f64 / whole.max(1) as f64, 1)
 }
 
-fn number(datum: &Datum) -> Option<f64> {
-    datum.text().parse().ok().filter(|number: &f64| number.is_finite())
-}
-
 fn doc_count(bucket: &Datum) -> u64 {
     bucket.at("doc_count").count().unwrap_or(0)
-}
-
-/// An object whose keys are data.
-pub fn object<K: AsRef<str>, V: Into<Datum>>(members: impl IntoIterator<Item = (K, V)>) -> Datum {
-    Datum::Object(members.into_iter().map(|(key, value)| (key.as_ref().into(), value.into())).collect())
 }

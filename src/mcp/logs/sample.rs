@@ -6,6 +6,7 @@ use super::scope::{Scope, total};
 use super::time::Millis;
 use crate::mcp::answer::Datum;
 use crate::mcp::failure::Failure;
+use crate::mcp::hits;
 
 /// Below this, asking for fewer events won't cure a refusal.
 const SMALLEST: usize = 100;
@@ -56,20 +57,19 @@ impl Scope<'_> {
                 reply => break reply?,
             }
         };
-        let mut hits = reply.remove("hits");
+
         let event = |mut hit: Datum| Event {
             time: hit
                 .at("fields")
                 .members()
                 .first()
-                .and_then(|(_, times)| super::number(times.at("0")))
+                .and_then(|(_, times)| times.at("0").number())
                 .map(|time| time as Millis),
             index: hit.remove("_index"),
             id: hit.remove("_id"),
             source: hit.remove("_source"),
         };
-        let events = hits.remove("hits").into_items().into_iter().map(event).collect();
-        let reply = Datum::Object(reply.into_members().into_iter().chain([("hits".into(), hits)]).collect());
+        let events = hits::take(&mut reply).into_iter().map(event).collect();
         Ok(Sample { reply, events })
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::time::{Millis, Window};
-use super::{Findings, capped, doc_count, number, roles};
+use super::{Findings, capped, doc_count, roles};
 use crate::api;
 use crate::curated::Object;
 use crate::mcp::answer::{Answer, Datum, fold};
@@ -13,11 +13,9 @@ use crate::mcp::context::Context;
 use crate::mcp::failure::{Failure, refuse};
 use crate::mcp::fields::{Field, Fields};
 use crate::mcp::query::{self, Inspection};
-use crate::mcp::{names, partial};
+use crate::mcp::{hits, names, partial};
 
 const USUAL_TIME_FIELD: &str = "@timestamp";
-/// The same copy of each shard answers every request, so that pages and counts agree.
-const PREFERENCE: &str = "es7-mcp";
 pub const WHOLE_HISTORY: &str = "No time range was given, so this read the whole history.";
 const MOST_TIME_CANDIDATES: usize = 50;
 
@@ -65,8 +63,7 @@ impl<'a> Scope<'a> {
     pub async fn open(context: &'a Context<'a>, selection: Selection<'a>) -> Result<Self, Failure> {
         let Selection { index, query_string, ts_field, window, shows_times } = selection;
         let conditions = Vec::from_iter(lucene(query_string));
-        // The empty name is the start of every name.
-        let fields = context.fields(index, [""]).await?;
+        let fields = context.all_fields(index).await?;
         let mut scope = Self { context, index, fields, time_field: None, window, conditions, notices: Vec::new() };
         if shows_times || !window.is_open() {
             scope.time_field = scope.find_time_field(ts_field).await?;
@@ -124,7 +121,7 @@ impl<'a> Scope<'a> {
             None => refuse!(
                 "the field `{}` does not exist.{} discover_fields lists those that do.",
                 names::short(name),
-                names::did_you_mean(name, self.fields.leaves().map(|(name, _)| name.as_str()))
+                names::did_you_mean(name, self.fields.names())
             ),
         }
     }
@@ -158,10 +155,8 @@ impl<'a> Scope<'a> {
 
     pub async fn search_in(&mut self, index: &str, mut body: Value) -> Result<Datum, Failure> {
         body["track_total_hits"] = true.into();
-        let reply = self.context.datum(api::search().index(index).preference(PREFERENCE).body(&body)).await?;
-        if reply.find("hits").is_none() {
-            refuse!("the reply has no hits. Check that ES_HOST names Elasticsearch itself.");
-        }
+        let reply = self.context.datum(api::search().index(index).preference(hits::PREFERENCE).body(&body)).await?;
+        reply.find("hits").ok_or_else(|| Failure::lacking("hits"))?;
         self.notices.extend(partial::notices(&reply));
         Ok(reply)
     }
@@ -182,7 +177,7 @@ impl<'a> Scope<'a> {
         let field = json!({"field": self.time_field()?});
         let aggs = json!({"first": {"min": field}, "last": {"max": field}});
         let reply = self.search(json!({"size": 0, "query": query, "aggs": aggs})).await?;
-        let time = |path| number(reply.at(path)).map(|time| time as Millis);
+        let time = |path| reply.at(path).number().map(|time| time as Millis);
         Ok(time("aggregations.first.value").zip(time("aggregations.last.value")))
     }
 
@@ -277,5 +272,5 @@ pub fn any_of(conditions: impl IntoIterator<Item = Value>) -> Value {
 }
 
 pub fn total(reply: &Datum) -> u64 {
-    reply.at("hits.total.value").count().unwrap_or(0)
+    hits::total(reply).unwrap_or(0)
 }

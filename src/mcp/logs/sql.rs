@@ -2,9 +2,9 @@
 
 use serde_json::json;
 
-use super::{capped, object};
+use super::capped;
 use crate::api;
-use crate::mcp::answer::{Answer, Datum, Part};
+use crate::mcp::answer::{Answer, Datum, Part, object};
 use crate::mcp::context::Context;
 use crate::mcp::failure::{Failure, refuse};
 use crate::mcp::guard;

@@ -4,8 +4,8 @@ use serde_json::json;
 
 use super::scope::{open, total};
 use super::time::{Millis, iso};
-use super::{Findings, column, doc_count, number, object, rounded};
-use crate::mcp::answer::{Answer, Datum, fold, record};
+use super::{Findings, column, doc_count};
+use crate::mcp::answer::{Answer, Datum, fold, object, record, rounded};
 use crate::mcp::context::Context;
 use crate::mcp::failure::refuse;
 use crate::mcp::tools::Outcome;
@@ -71,10 +71,10 @@ pub async fn run(context: &Context<'_>, input: FieldStatsInput) -> Outcome {
 }
 
 fn merge(parts: &[Datum], total: u64) -> Stats {
-    let each = |path: &'static str| parts.iter().filter_map(move |part| number(part.at(path)));
+    let each = |path: &'static str| parts.iter().filter_map(move |part| part.at(path).number());
     let (count, sum) = (each("stats.count").sum::<f64>(), each("stats.sum").sum::<f64>() + 0.0);
     let squares = parts.iter().filter_map(|part| {
-        let [own, mean, variance] = ["stats.count", "stats.avg", "stats.variance"].map(|path| number(part.at(path)));
+        let [own, mean, variance] = ["stats.count", "stats.avg", "stats.variance"].map(|path| part.at(path).number());
         Some(own? * (variance? + (mean? - sum / count).powi(2)))
     });
     let ranks = parts.iter().filter(|_| parts.len() == 1).flat_map(|part| part.at("ranks.values").items());
@@ -86,7 +86,7 @@ fn merge(parts: &[Datum], total: u64) -> Stats {
         max: each("stats.max").reduce(f64::max),
         std_deviation: (count > 0.0).then(|| (squares.sum::<f64>() / count).sqrt()),
         percentiles: ranks
-            .filter_map(|rank| Some((format!("p{}", number(rank.at("key"))?), number(rank.at("value"))?)))
+            .filter_map(|rank| Some((format!("p{}", rank.at("key").number()?), rank.at("value").number()?)))
             .collect(),
         is_time: false,
     }

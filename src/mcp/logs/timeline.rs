@@ -8,7 +8,7 @@ use super::column::{Column, key};
 use super::events::{ASK_FOR_LESS, Page};
 use super::scope::{Scope, lucene, open};
 use super::time::{Millis, iso};
-use super::{Findings, doc_count, number, roles};
+use super::{Findings, doc_count, roles};
 use crate::mcp::answer::{Answer, Datum, Part, record};
 use crate::mcp::context::Context;
 use crate::mcp::failure::Failure;
@@ -66,7 +66,7 @@ async fn chain(scope: &mut Scope<'_>) -> Result<Vec<(String, Visit)>, Failure> {
     }
     let mut visits: BTreeMap<String, Visit> = BTreeMap::new();
     for bucket in parts.iter().flat_map(|part| part.at("top.buckets").items()) {
-        let time = |path| number(bucket.at(path)).map(|time| time as Millis);
+        let time = |path| bucket.at(path).number().map(|time| time as Millis);
         let Some((first, last)) = time("first.value").zip(time("last.value")) else { continue };
         let visit = visits.entry(key(bucket).to_owned()).or_insert(Visit { first, last, events: 0 });
         *visit = Visit {

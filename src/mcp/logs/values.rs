@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::column::{Column, key};
 use super::scope::{Scope, open, total};
-use super::{Findings, doc_count, object, percent};
-use crate::mcp::answer::{Answer, Datum, record};
+use super::{Findings, doc_count, percent};
+use crate::mcp::answer::{Answer, Datum, object, record};
 use crate::mcp::context::Context;
 use crate::mcp::failure::{Failure, refuse};
 use crate::mcp::names;

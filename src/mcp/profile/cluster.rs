@@ -2,14 +2,11 @@
 
 use std::time::Instant;
 
-use percent_encoding::percent_decode_str;
-
 use super::{list, picked, rows};
 use crate::client::{Backend, ReplyFormat};
-use crate::mcp::answer::{Answer, Datum, RESULT};
+use crate::mcp::answer::{Answer, Datum, RESULT, object};
 use crate::mcp::context::Context;
 use crate::mcp::failure::{Failure, refuse};
-use crate::mcp::logs::object;
 use crate::mcp::tools::{Outcome, api, mappings};
 use crate::mcp::{partial, query};
 use crate::tools::{
@@ -103,9 +100,7 @@ async fn by_index(context: &Context<'_>, pattern: &str, reply: Datum, describe: 
 pub async fn api(context: &Context<'_>, input: OpensearchApiInput) -> Outcome {
     let (route, query) = input.path.split_once('?').unwrap_or((&input.path, ""));
     let reply = if DASHBOARDS_ROUTES.contains(&route) {
-        let decode = |text: &str| percent_decode_str(&text.replace('+', " ")).decode_utf8_lossy().into_owned();
-        let pairs = query.split('&').filter_map(|pair| pair.split_once('='));
-        let pairs: Vec<_> = pairs.map(|(name, value)| (decode(name), decode(value))).collect();
+        let pairs = api::query_pairs(query)?;
         context.dashboards(route, &Vec::from_iter(pairs.iter().map(|(name, value)| (&**name, &**value)))).await?
     } else {
         read(context, &input.path).await?

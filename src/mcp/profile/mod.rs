@@ -6,8 +6,7 @@ mod settings;
 
 pub use settings::{Profile, SWITCH, is_on};
 
-use super::answer::{Answer, Datum, Part};
-use super::logs::object;
+use super::answer::{Answer, Datum, Part, object};
 use crate::curated::Shape;
 
 /// What messages call a tool or variable, and its name in the profile.

@@ -9,8 +9,8 @@ use crate::mcp::context::Context;
 use crate::mcp::failure::{Failure, refuse};
 use crate::mcp::logs::time::Window;
 use crate::mcp::logs::{WHOLE_HISTORY, all_of, capped};
-use crate::mcp::partial;
 use crate::mcp::tools::Outcome;
+use crate::mcp::{hits, partial};
 use crate::tools::{
     self, OpensearchGetAlertsInput, OpensearchGetAnomalyResultsInput, OpensearchListDetectorsInput,
     OpensearchListMonitorsInput,
@@ -48,7 +48,7 @@ async fn definitions(
     let (size, notice) = capped("size", size, context.logs.most_values);
     let reply = plugin.ask(context, request.with_json(&json!({"size": size, "query": {"match_all": {}}}))).await?;
     let rows = rows(&reply, shape);
-    let more = beyond(reply.at("hits.total.value").count().unwrap_or(0), rows.len());
+    let more = beyond(hits::total(&reply).unwrap_or(0), rows.len());
     Ok(list(rows).notices(partial::notices(&reply)).notices(notice).notices(more))
 }
 
@@ -82,7 +82,7 @@ pub async fn get_anomaly_results(context: &Context<'_>, input: OpensearchGetAnom
         .notices(partial::notices(&reply))
         .notices(notice)
         .notices(window.is_open().then_some(WHOLE_HISTORY))
-        .and(page("anomalies", reply.at("hits.total.value").count(), rows)))
+        .and(page("anomalies", hits::total(&reply), rows)))
 }
 
 fn page(name: &str, total: Option<u64>, rows: Vec<Datum>) -> Answer {

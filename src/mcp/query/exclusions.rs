@@ -3,7 +3,7 @@
 use futures_util::future::join_all;
 
 use super::zero::{self, MOST_PROBED_CLAUSES, Verdict};
-use super::{Clause, Inspection, Kind, does_not_exist, lacks};
+use super::{Clause, Inspection, Kind, missing};
 use crate::mcp::failure::{Failure, refuse};
 use crate::mcp::fields::Fields;
 
@@ -49,8 +49,8 @@ impl Inspection<'_> {
         }
         let fields = self.context.fields_now(self.index, "*").await?;
         for clause in self.exclusions() {
-            if lacks(&fields, &clause.field) {
-                return Ok(Some(does_not_exist(&clause.field, &fields)));
+            if fields.lacks(&clause.field) {
+                return Ok(Some(missing::notice(&clause.field, &fields)));
             }
             if let Some(notice) = self.needs_nested(clause, &fields).await {
                 return Ok(Some(notice));

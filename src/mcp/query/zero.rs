@@ -1,47 +1,17 @@
 //! Why a query, or one clause of it, matches nothing. A probe that fails says nothing.
 
 use futures_util::future::join_all;
-use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Clause, Inspection, Kind};
 use crate::api;
-use crate::mcp::answer::{Datum, fold};
-use crate::mcp::context::Context;
+use crate::mcp::answer::Datum;
 use crate::mcp::fields::Fields;
-use crate::mcp::{names, partial};
+use crate::mcp::{hits, names, partial};
 
 pub const MOST_PROBED_CLAUSES: usize = 8;
 /// The cluster's limit on a regular expression is 1,000 characters, and each letter becomes four.
 const LONGEST_PROBED_VALUE: usize = 200;
-
-/// Hidden and forbidden indices look like absent ones, so this never says that none exists.
-pub async fn no_index(context: &Context<'_>, index: &str) -> String {
-    #[derive(Deserialize)]
-    struct Row {
-        index: String,
-    }
-    let rows: Vec<Row> = context.json(api::cat::indices().format("json").h("index")).await.unwrap_or_default();
-    let visible = || rows.iter().map(|row| row.index.as_str()).filter(|name| !name.starts_with('.'));
-    let series = fold::series(visible(), |name| name);
-    let patterns: Vec<_> = series
-        .iter()
-        .map(|series| series.name.split_once('{').map_or(series.name.clone(), |(prefix, _)| format!("{prefix}*")))
-        .collect();
-    let matching: Vec<_> = visible().filter(|name| names::matches(index, name)).collect();
-    if !matching.is_empty() {
-        let (index, matching) = (names::short(index), fold::names(matching));
-        return format!(
-            "`{index}` stands for {matching}. Either this call takes one exact name, or they are closed or forbidden."
-        );
-    }
-    let hint = match names::nearest(index, patterns.iter().map(String::as_str).chain(visible())) {
-        Some(nearest) => format!(" Did you mean `{nearest}`?"),
-        None if rows.is_empty() => String::new(),
-        None => " list_indices shows the names.".to_owned(),
-    };
-    format!("No index that you may read matches `{}`.{hint}", names::short(index))
-}
 
 /// What one clause finds by itself.
 pub enum Verdict {
@@ -128,7 +98,7 @@ pub async fn probe(inspection: &Inspection<'_>, fields: &Fields, clause: &Clause
 
 pub async fn matches(inspection: &Inspection<'_>, query: &Value) -> Option<bool> {
     let reply = search(inspection, json!({"size": 0, "terminate_after": 1, "query": query})).await?;
-    let found = reply.at("hits.total.value").count()? > 0;
+    let found = hits::total(&reply)? > 0;
     (found || partial::notices(&reply).is_empty()).then_some(found)
 }
 

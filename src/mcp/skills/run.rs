@@ -6,11 +6,12 @@ use serde_json::Value;
 
 use super::Skill;
 use super::fill::Filler;
+use crate::mcp::hits;
 
 use super::replies::{first_failure, gather, part_listed};
 use super::shape::{self, Gaps};
 use super::step::Step;
-use super::template::{Slot, Source, scalar_value};
+use super::template::{Slot, Source};
 use crate::Request;
 use crate::client::{Effect, ReplyFormat};
 use crate::curated::{Object, Shape};
@@ -141,7 +142,7 @@ impl<'a> Run<'a> {
         // An object from a document could bring clauses of its own.
         let scalar = |datum: &Datum| {
             let problem = || Failure::new(format!("{} is neither a plain value nor a list of them.", slot.text));
-            scalar_value(datum).ok_or_else(problem)
+            datum.scalar().ok_or_else(problem)
         };
         match gather(reply, path) {
             Datum::Null => Ok(None),
@@ -178,7 +179,7 @@ impl<'a> Run<'a> {
         });
         let Some(written) = &step.shape else {
             return Ok(match name {
-                "count" => answer.fact("count", searches::total(&reply)),
+                "count" => answer.fact("count", hits::total(&reply)),
                 _ => answer.and(plain::show(context, step.endpoint, index, reply, &Shape::default()).await?),
             });
         };

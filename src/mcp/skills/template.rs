@@ -64,7 +64,7 @@ impl Template {
                 };
                 Self::Object(members.iter().map(member).collect::<Result<_, _>>()?)
             }
-            scalar => Self::Literal(scalar_value(scalar).unwrap_or_default()),
+            scalar => Self::Literal(scalar.scalar().unwrap_or_default()),
         })
     }
 
@@ -127,18 +127,4 @@ fn literal(text: &str, rule: &str) -> Result<String, Flaw> {
         return Err(Flaw::new(text, format!("{rule} ({instead})")));
     }
     Ok(text.replace(ESCAPED_BRACES, "{{"))
-}
-
-/// The value of a string, number or boolean.
-pub fn scalar_value(datum: &Datum) -> Option<Value> {
-    match datum {
-        Datum::Bool(flag) => Some((*flag).into()),
-        // The cluster reads a number from a string too, and there it keeps every digit.
-        Datum::Number(digits) | Datum::Numeral(digits) => Some(match digits.parse::<Value>() {
-            Ok(number) if !number.is_f64() || digits.contains(['.', 'e', 'E']) => number,
-            _ => digits.as_str().into(),
-        }),
-        Datum::Text(text) => Some(text.as_str().into()),
-        Datum::Null | Datum::List(_) | Datum::Object(_) => None,
-    }
 }

@@ -22,9 +22,7 @@ pub async fn count(context: &Context<'_>, input: CountInput) -> Outcome {
 /// The number of matches, with all that must be said of it.
 async fn matches(context: &Context<'_>, index: &str, body: &Object) -> Result<(u64, Answer), Failure> {
     let reply = context.datum(api::count().index(index).body(body)).await?;
-    let Some(count) = reply.at("count").count() else {
-        refuse!("the reply has no count. Check that ES_HOST names Elasticsearch itself.")
-    };
+    let count = reply.at("count").count().ok_or_else(|| Failure::lacking("count"))?;
     Ok((count, Answer::new().notices(Inspection::new(context, index, body).notices(&reply, count).await)))
 }
 

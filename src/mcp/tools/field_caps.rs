@@ -29,7 +29,7 @@ pub async fn run(context: &Context<'_>, input: FieldCapsInput) -> Outcome {
         let all = context.fields_now(&input.index, "*").await?;
         answer = answer.notice(match all.indices.as_slice() {
             [] => query::no_index(context, &input.index).await,
-            _ => no_field(unmatched, all.leaves().map(|(name, _)| name.as_str())),
+            _ => no_field(unmatched, all.names()),
         });
     }
 

@@ -4,7 +4,7 @@ use super::Outcome;
 use crate::api::{self, options::Level};
 use crate::mcp::answer::{Answer, fold, record};
 use crate::mcp::context::Context;
-use crate::mcp::failure::refuse;
+use crate::mcp::failure::Failure;
 use crate::response::HealthStatus::{Green, Red, Unknown, Yellow};
 use crate::response::{Health, IndexHealth};
 use crate::tools::ElasticsearchHealthInput;
@@ -19,7 +19,7 @@ pub async fn run(context: &Context<'_>, input: ElasticsearchHealthInput) -> Outc
         }
         Yellow => Some("Yellow: all data is available, but some of it has no replica."),
         Green => None,
-        Unknown => refuse!("the reply has no status. Check that ES_HOST names Elasticsearch itself."),
+        Unknown => return Err(Failure::lacking("status")),
     };
     let indices = [Red, Yellow, Green].into_iter().flat_map(|status| {
         let in_state = health.indices.iter().filter(move |(_, index)| index.status == status);

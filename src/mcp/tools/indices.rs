@@ -63,7 +63,7 @@ pub async fn list(context: &Context<'_>, input: ListIndicesInput) -> Outcome {
     )
     .await;
     let mut indices = match indices {
-        Err(failure) if failure.missing_index().is_some() && !pattern.contains(',') => Vec::new(),
+        Err(failure) if failure.finds_nothing_in(pattern) => Vec::new(),
         Err(failure) if failure.status() == Some(403) => return searchable_names(context, &input, failure).await,
         indices => indices?,
     };

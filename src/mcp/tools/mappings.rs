@@ -48,7 +48,7 @@ pub async fn get(context: &Context<'_>, input: GetMappingsInput) -> Outcome {
     let filter = Filter(patterns.filter(|pattern| !pattern.is_empty()).collect());
     let paging = Paging::new(input.verbose, input.offset);
     let found = match describe(context, input.request(), &filter, paging).await {
-        Err(failure) if failure.missing_index().is_some() && !input.index.contains(',') => None,
+        Err(failure) if failure.finds_nothing_in(&input.index) => None,
         Err(failure) if failure.status() == Some(403) => {
             return Err(Failure::new(format!("{failure} field_caps needs only the right to search.")));
         }

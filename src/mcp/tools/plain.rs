@@ -41,9 +41,7 @@ pub async fn show(
     }
 
     let mut answer = Answer::new().notices(partial::notices(&reply)).notices(shape.note);
-    if let Some(index) = index.filter(|_| reply.at("_shards.total").count() == Some(0) && reply.find("_id").is_none()) {
-        answer = answer.notice(query::no_index(context, index).await);
-    }
+    answer = answer.notices(query::no_index_reached(context, index, &reply).await);
     if let Some(narrow) = shape.narrow {
         answer = answer.after_cut(narrow);
     }

@@ -16,7 +16,7 @@ use futures_util::future::join;
 
 use super::collection::{Collection, Passage};
 use super::fields::Role;
-use crate::mcp::answer::{Answer, Datum, Part, record};
+use crate::mcp::answer::{Answer, Datum, Part, record, rounded};
 use crate::mcp::context::Context;
 use crate::mcp::failure::refuse;
 use crate::mcp::tools::Outcome;
@@ -76,10 +76,11 @@ pub async fn run(context: &Context<'_>, input: SearchKnowledgeInput) -> Outcome 
 
 fn row(passage: &Passage, candidate: &Candidate, question: &Question, explain: bool) -> Datum {
     let (text, shares) = (passage.text(), &candidate.shares);
-    let rounded = |share: f64| (share * 1000.0).round() / 1000.0 + 0.0;
-    let explanation = explain.then(|| Datum::record(shares.named().map(|(name, share)| (name, rounded(share).into()))));
+
+    let explanation =
+        explain.then(|| Datum::record(shares.named().map(|(name, share)| (name, rounded(share, 3).into()))));
     let rest = record! {
-        "score" => rounded(shares.total()),
+        "score" => rounded(shares.total(), 3),
         "explain" => explanation,
         "tokens" => text.len().div_ceil(BYTES_PER_TOKEN),
         "section" => passage.joined(Role::Heading, " > "),

@@ -8,10 +8,10 @@ use std::ops::Range;
 
 use serde_json::json;
 
+use super::percent;
 use super::scope::{Scope, all_of, any_of, open, total};
 use super::time::{MINUTE, iso};
-use super::{object, percent, rounded};
-use crate::mcp::answer::{Answer, Datum, clip_to_bytes, record};
+use crate::mcp::answer::{Answer, Datum, clip_to_bytes, object, record, rounded};
 use crate::mcp::context::Context;
 use crate::mcp::tools::Outcome;
 use crate::tools::ExplainSpikeInput;

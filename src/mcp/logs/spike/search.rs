@@ -6,9 +6,9 @@ use serde_json::{Value, json};
 
 use super::scan::{self, Candidate, LEAST_EVIDENCE, LEAST_RISE, Series};
 use crate::mcp::failure::Failure;
+use crate::mcp::logs::doc_count;
 use crate::mcp::logs::scope::{Scope, all_of};
 use crate::mcp::logs::time::{DAY, HOUR, Interval, Millis, Window};
-use crate::mcp::logs::{doc_count, number};
 
 /// Two days by the minute.
 const MOST_BUCKETS: usize = 2900;
@@ -181,5 +181,5 @@ async fn series(
     // An event with several times adds buckets outside the range.
     let is_inside = |time: f64| (from..=to).contains(&(time as Millis));
     let buckets = reply.at("aggregations.times.buckets").items().iter();
-    Ok(Series::new(buckets.filter(|bucket| number(bucket.at("key")).is_some_and(is_inside)).map(doc_count)))
+    Ok(Series::new(buckets.filter(|bucket| bucket.at("key").number().is_some_and(is_inside)).map(doc_count)))
 }

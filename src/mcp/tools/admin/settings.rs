@@ -21,7 +21,7 @@ pub struct OfIndex {
 
 pub async fn of_indices(context: &Context<'_>, input: GetIndexSettingsInput) -> Outcome {
     let mut indices: BTreeMap<String, OfIndex> = match context.json(input.request()).await {
-        Err(failure) if failure.missing_index().is_some() && !input.index.contains(',') => BTreeMap::new(),
+        Err(failure) if failure.finds_nothing_in(&input.index) => BTreeMap::new(),
         reply => reply?,
     };
     let answer =

@@ -11,4 +11,5 @@ pub mod searches;
 
 pub use call::{call, read_by_path};
 pub use find::find;
+pub use path::query_pairs;
 pub use reply::exists;

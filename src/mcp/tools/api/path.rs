@@ -31,10 +31,7 @@ pub fn resolve(text: &str) -> Result<(&'static Endpoint, Given), Failure> {
     let Some(fit) = best else { refuse!("no known route is `{}`. find_api finds endpoints.", short(text)) };
 
     let mut given: Given = fit.parts(&path).map(|(name, value)| (name.to_owned(), value.as_str().into())).collect();
-    for pair in query.split('&').filter(|pair| !pair.is_empty()) {
-        let (name, value) = pair.split_once('=').unwrap_or((pair, ""));
-        given.push((decode(name)?, decode(value)?.into()));
-    }
+    given.extend(query_pairs(query)?.into_iter().map(|(name, value)| (name, value.into())));
     Ok((fit.endpoint, given))
 }
 
@@ -45,6 +42,11 @@ fn may_be_part(name: &str, value: &str) -> bool {
         "type" => !value.starts_with('_') || value == "_doc",
         _ => true,
     }
+}
+
+pub fn query_pairs(query: &str) -> Result<Vec<(String, String)>, Failure> {
+    let pairs = query.split('&').filter(|pair| !pair.is_empty()).map(|pair| pair.split_once('=').unwrap_or((pair, "")));
+    pairs.map(|(name, value)| Ok((decode(name)?, decode(value)?))).collect()
 }
 
 fn decode(text: &str) -> Result<String, Failure> {

@@ -65,7 +65,7 @@ async fn json(context: &Context<'_>, request: Request) -> Outcome {
     }
     answer = answer.notices(gaps::notices(context, &request, &reply).await);
     searches::tidy_several(&mut reply);
-    let reached_nothing = reply.at("_shards.total").count() == Some(0);
+    let no_index = query::no_index_reached(context, request.argument("index"), &reply).await;
     for said in ["_shards", "_nodes"].into_iter().filter(|key| filter.is_none_or(|filter| !filter.contains(key))) {
         reply.remove(said);
     }
@@ -73,13 +73,11 @@ async fn json(context: &Context<'_>, request: Request) -> Outcome {
         reply.remove("timed_out");
     }
     let is_empty = reply.members().is_empty() && reply.items().is_empty();
-    let why_empty = match request.argument("index") {
-        Some(index) if reached_nothing => Some(query::no_index(context, index).await),
-        _ if !is_empty => None,
-        _ if filter.is_some() => Some("Nothing matches filter_path. Call without it to see the keys.".to_owned()),
-        _ => Some("The reply is empty: there are none, or none match the names given.".to_owned()),
-    };
-    Ok(answer.notices(why_empty).and(parts(reply)).after_cut(advice))
+    let why_empty = is_empty.then_some(match filter {
+        Some(_) => "Nothing matches filter_path. Call without it to see the keys.",
+        None => "The reply is empty: there are none, or none match the names given.",
+    });
+    Ok(answer.notices(no_index.as_deref().or(why_empty)).and(parts(reply)).after_cut(advice))
 }
 
 /// A missing document, or a wait that ran out, comes as an ordinary reply with an error's status.

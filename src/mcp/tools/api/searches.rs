@@ -8,9 +8,9 @@ use crate::curated::Object;
 use crate::mcp::answer::{Answer, Datum};
 use crate::mcp::context::Context;
 use crate::mcp::guard::body::strings;
-use crate::mcp::partial;
 use crate::mcp::query::Inspection;
 use crate::mcp::tools::search::{aggregations, tidy_hit};
+use crate::mcp::{hits, partial};
 
 const LOWER_BOUND: &str = "The total is a lower bound. Set track_total_hits to true for the exact one.";
 
@@ -59,12 +59,11 @@ pub async fn answer(context: &Context<'_>, request: &Request, mut reply: Datum) 
     if reply.find("_scroll_id").is_some() {
         answer = answer.notice("A scroll is open. End it with clear_scroll.");
     }
-    let total = total(&reply);
-    let total_name = if is_lower_bound(&reply) { "total_at_least" } else { "total" };
-    let mut rows = reply.remove("hits").remove("hits").into_items();
+    let (total_name, total) = (hits::total_name(&reply), hits::total(&reply));
+    let mut rows = hits::take(&mut reply);
     rows.iter_mut().for_each(tidy_hit);
     let tables = aggregations::tables(&reply.remove("aggregations"), total != Some(0));
-    for said in ["_shards", "_clusters", "timed_out", "terminated_early", "took", "count"] {
+    for said in ["_shards", "_clusters", "timed_out", "terminated_early", "took", "count", "hits"] {
         reply.remove(said);
     }
     answer.fact(total_name, total).and(reply::parts(reply)).and(tables).table("hits", rows)
@@ -90,8 +89,7 @@ pub async fn of_several(context: &Context<'_>, request: &Request, reply: &Datum)
 
 /// Drops from a reply to several searches what their notices say.
 pub fn tidy_several(reply: &mut Datum) {
-    let Datum::Object(members) = reply else { return };
-    let Some((_, Datum::List(responses))) = members.iter_mut().find(|(name, _)| name == "responses") else { return };
+    let Some(Datum::List(responses)) = reply.member_mut("responses") else { return };
     for response in responses {
         for said in ["_shards", "timed_out", "took", "error"] {
             response.remove(said);
@@ -102,17 +100,9 @@ pub fn tidy_several(reply: &mut Datum) {
 /// Fields and zeros can be explained only where the index and the query are known.
 pub async fn notices(context: &Context<'_>, index: Option<&str>, body: &Object, reply: &Datum) -> Vec<String> {
     let mut notices = match index {
-        Some(index) => Inspection::new(context, index, body).notices(reply, total(reply).unwrap_or(1)).await,
+        Some(index) => Inspection::new(context, index, body).notices(reply, hits::total(reply).unwrap_or(1)).await,
         None => partial::notices(reply),
     };
-    notices.extend(is_lower_bound(reply).then(|| LOWER_BOUND.to_owned()));
+    notices.extend(hits::is_lower_bound(reply).then(|| LOWER_BOUND.to_owned()));
     notices
-}
-
-pub fn total(reply: &Datum) -> Option<u64> {
-    ["hits.total.value", "hits.total", "count"].iter().find_map(|path| reply.at(path).count())
-}
-
-fn is_lower_bound(reply: &Datum) -> bool {
-    reply.at("hits.total.relation").text() == "gte"
 }

@@ -42,14 +42,9 @@ pub async fn apply(context: &Context<'_>, index: &str, hits: &mut [Datum]) {
         for (name, fragments) in
             highlight.members().iter().filter(|(name, _)| fields.get(name).is_some_and(|field| field.is_text()))
         {
-            // A sub-field such as `title.english` has its value in the parent.
-            let parent = name
-                .rsplit_once('.')
-                .map(|(parent, _)| parent)
-                .filter(|parent| fields.get(parent).is_some_and(|field| !field.is_parent()));
             let mut fragments =
                 fragments.items().iter().map(|marked| (with_marks(marked.text(), ("", "")), marked.text())).peekable();
-            each_text(hit, &format!("_source.{}", parent.unwrap_or(name)), &mut |value| {
+            each_text(hit, &format!("_source.{}", fields.owner_of(name).unwrap_or(name)), &mut |value| {
                 if let Some((_, marked)) = fragments.next_if(|(plain, _)| value.trim() == plain.trim()) {
                     let (before, after) =
                         (&value[..value.len() - value.trim_start().len()], &value.trim_start()[value.trim().len()..]);

@@ -11,14 +11,12 @@ use super::Outcome;
 use crate::curated::Object;
 use crate::mcp::answer::{Answer, Datum, Part};
 use crate::mcp::context::Context;
-use crate::mcp::failure::{Failure, refuse};
+use crate::mcp::failure::Failure;
+use crate::mcp::hits;
 use crate::mcp::query::{self, Inspection};
 use crate::tools::SearchInput;
 use crate::{Request, api};
 use paging::Pager;
-
-/// The same copy of each shard answers every page, since copies can score differently.
-const PREFERENCE: &str = "es7-mcp";
 
 pub async fn run(context: &Context<'_>, input: SearchInput) -> Outcome {
     let index = input.index.as_str();
@@ -41,7 +39,7 @@ pub async fn run(context: &Context<'_>, input: SearchInput) -> Outcome {
         Ok(sent) => sent,
     };
     let mut found = Found::read(&inspection, reply).await?;
-    let pages = pager.read(&mut found.hits, found.total.filter(|_| !found.is_lower_bound));
+    let pages = pager.read(&mut found.hits, found.total.filter(|_| !hits::is_lower_bound(&found.rest)));
     if is_marked {
         marks::apply(context, index, &mut found.hits).await;
     }
@@ -63,34 +61,28 @@ struct Found {
     notices: Vec<String>,
     hits: Vec<Datum>,
     total: Option<u64>,
-    is_lower_bound: bool,
+
     rest: Datum,
 }
 
 impl Found {
     async fn read(inspection: &Inspection<'_>, mut reply: Datum) -> Result<Self, Failure> {
-        let mut section = reply.remove("hits");
-        if section.is_null() {
-            refuse!("the reply has no hits. Check that ES_HOST names Elasticsearch itself.");
-        }
-        let hits = section.remove("hits").into_items();
+        reply.find("hits").ok_or_else(|| Failure::lacking("hits"))?;
+        let hits = hits::take(&mut reply);
         // Even uncounted, a first page with no hits has a total.
-        let total =
-            section.at("total.value").count().or((hits.is_empty() && inspection.asks_for_first_hits).then_some(0));
+        let total = hits::total(&reply).or((hits.is_empty() && inspection.asks_for_first_hits).then_some(0));
         let mut notices = inspection.notices(&reply, total.unwrap_or(1)).await;
         notices.extend(inspection.absent_from(&hits).await);
-        let is_lower_bound = section.at("total.relation").text() == "gte";
-        if is_lower_bound {
+        if hits::is_lower_bound(&reply) {
             notices.push("The total is a lower bound. Leave out track_total_hits for the exact one.".to_owned());
         }
-        Ok(Self { notices, hits, total, is_lower_bound, rest: reply })
+        Ok(Self { notices, hits, total, rest: reply })
     }
 
     fn answer(self, paged: impl FnOnce(Part) -> Part) -> Answer {
-        let Self { notices, mut hits, total, is_lower_bound, mut rest } = self;
+        let Self { notices, mut hits, total, mut rest } = self;
         hits.iter_mut().for_each(tidy_hit);
-        let mut answer =
-            Answer::new().notices(notices).fact(if is_lower_bound { "total_at_least" } else { "total" }, total);
+        let mut answer = Answer::new().notices(notices).fact(hits::total_name(&rest), total);
         answer = answer.and(aggregations::tables(rest.at("aggregations"), total != Some(0)));
         if !hits.is_empty() {
             answer = answer.part(paged(Part::table("hits", hits)));
@@ -109,7 +101,7 @@ async fn send(
     let request = |body: &Object| -> Request {
         let search = api::search().body(body);
         // A point in time has its own indices and copies.
-        if body.contains_key("pit") { search.into() } else { search.index(index).preference(PREFERENCE).into() }
+        if body.contains_key("pit") { search.into() } else { search.index(index).preference(hits::PREFERENCE).into() }
     };
     if let Some(highlight) = highlight {
         body.insert("highlight".to_owned(), highlight);

@@ -193,13 +193,7 @@ fn hash(value: impl Hash) -> u64 {
 }
 
 fn sort_values(key: &Datum) -> Vec<Value> {
-    let value = |part: &Datum| match part {
-        Datum::Number(digits) => digits.parse().unwrap_or_default(),
-        Datum::Text(text) => text.as_str().into(),
-        Datum::Bool(flag) => (*flag).into(),
-        _ => Value::Null,
-    };
-    key.items().iter().map(value).collect()
+    key.items().iter().map(|part| part.scalar().unwrap_or_default()).collect()
 }
 
 fn whole_number(body: &Object, key: &str) -> Result<Option<u64>, Failure> {

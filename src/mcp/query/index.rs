@@ -1,0 +1,42 @@
+//! What to say of an index name or pattern that reaches nothing.
+
+use serde::Deserialize;
+
+use crate::api;
+use crate::mcp::answer::{Datum, fold};
+use crate::mcp::context::Context;
+use crate::mcp::names;
+
+/// Hidden and forbidden indices look like absent ones, so this never says that none exists.
+pub async fn no_index(context: &Context<'_>, index: &str) -> String {
+    #[derive(Deserialize)]
+    struct Row {
+        index: String,
+    }
+    let rows: Vec<Row> = context.json(api::cat::indices().format("json").h("index")).await.unwrap_or_default();
+    let visible = || rows.iter().map(|row| row.index.as_str()).filter(|name| !name.starts_with('.'));
+    let series = fold::series(visible(), |name| name);
+    let patterns: Vec<_> = series
+        .iter()
+        .map(|series| series.name.split_once('{').map_or(series.name.clone(), |(prefix, _)| format!("{prefix}*")))
+        .collect();
+    let matching: Vec<_> = visible().filter(|name| names::matches(index, name)).collect();
+    if !matching.is_empty() {
+        let (index, matching) = (names::short(index), fold::names(matching));
+        return format!(
+            "`{index}` stands for {matching}. Either this call takes one exact name, or they are closed or forbidden."
+        );
+    }
+    let hint = match names::nearest(index, patterns.iter().map(String::as_str).chain(visible())) {
+        Some(nearest) => format!(" Did you mean `{nearest}`?"),
+        None if rows.is_empty() => String::new(),
+        None => " list_indices shows the names.".to_owned(),
+    };
+    format!("No index that you may read matches `{}`.{hint}", names::short(index))
+}
+
+/// A pattern that matches no index is answered with a success from no shard. So is an update that changes nothing.
+pub async fn no_index_reached(context: &Context<'_>, index: Option<&str>, reply: &Datum) -> Option<String> {
+    let index = index.filter(|_| reply.at("_shards.total").count() == Some(0) && reply.find("_id").is_none())?;
+    Some(no_index(context, index).await)
+}
