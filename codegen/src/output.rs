@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use walkdir::WalkDir;
 
 /// Contents by path, relative to the checkout.
 pub type Files = BTreeMap<PathBuf, String>;
@@ -49,15 +50,12 @@ fn differences(root: &Path, files: &Files) -> Result<Vec<(PathBuf, Difference)>>
             Err(_) => found.push((path.clone(), Difference::Missing)),
         }
     }
-    let mut folders = Vec::from_iter(root.join("generated").is_dir().then(|| PathBuf::from("generated")));
-    while let Some(folder) = folders.pop() {
-        for entry in fs::read_dir(root.join(&folder))? {
-            let path = folder.join(entry?.file_name());
-            if root.join(&path).is_dir() {
-                folders.push(path);
-            } else if !files.contains_key(&path) {
-                found.push((path, Difference::Orphaned));
-            }
+    let generated = Some(root.join("generated")).filter(|folder| folder.is_dir());
+    for entry in generated.into_iter().flat_map(WalkDir::new) {
+        let entry = entry?;
+        let path = entry.path().strip_prefix(root)?;
+        if !entry.path().is_dir() && !files.contains_key(path) {
+            found.push((path.to_owned(), Difference::Orphaned));
         }
     }
     Ok(found)

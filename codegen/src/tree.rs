@@ -4,6 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use walkdir::WalkDir;
 
 /// Whether a copy of a checkout can do without `path`. Cargo marks its target folders with a cache tag.
 pub fn is_not_source(path: &Path) -> bool {
@@ -11,17 +12,13 @@ pub fn is_not_source(path: &Path) -> bool {
 }
 
 pub fn copy(from: &Path, to: &Path, skip: &dyn Fn(&Path) -> bool) -> Result<()> {
-    fs::create_dir_all(to)?;
-    for entry in fs::read_dir(from)? {
+    for entry in WalkDir::new(from).into_iter().filter_entry(|entry| entry.depth() == 0 || !skip(entry.path())) {
         let entry = entry?;
-        let (source, target) = (entry.path(), to.join(entry.file_name()));
-        if skip(&source) {
-            continue;
-        }
-        if entry.file_type()?.is_dir() {
-            copy(&source, &target, skip)?;
+        let (source, target) = (entry.path(), to.join(entry.path().strip_prefix(from)?));
+        if entry.depth() == 0 || entry.file_type().is_dir() {
+            fs::create_dir_all(target)?;
         } else if source.is_file() {
-            fs::copy(&source, target).with_context(|| format!("cannot copy {}", source.display()))?;
+            fs::copy(source, target).with_context(|| format!("cannot copy {}", source.display()))?;
         }
     }
     Ok(())
