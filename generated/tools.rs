@@ -122,6 +122,37 @@ impl Guard {
     }
 }
 
+/// The endpoints that the server treats alike.
+pub mod groups {
+    use crate::curated::Group;
+    /// They answer with rows in which every value is a string.
+    pub static CAT: Group = Group(&["cat.*"]);
+    /// They tell of indices, and show nothing that is in them.
+    pub static ABOUT_INDICES: Group = Group(
+        &["cat.*", "ccr.*", "cluster.*", "ilm.*", "indices.*", "migration.*"],
+    );
+    /// They define jobs, which read the indices that the body names.
+    pub static JOBS: Group = Group(&["enrich.*", "ml.*", "rollup.*", "transform.*"]);
+    /// Each entry of the body may name its own index.
+    pub static BY_ID: Group = Group(&["mget", "mtermvectors", "termvectors"]);
+    /// The body's `query` is a statement in SQL or PPL, which names its own indices.
+    pub static STATEMENTS: Group = Group(
+        &["sql.query", "opensearch.sql", "opensearch.ppl"],
+    );
+    /// The lines are pairs of a header and a search.
+    pub static SEVERAL_SEARCHES: Group = Group(
+        &["fleet.msearch", "msearch", "msearch_template"],
+    );
+    /// A search is a template, which the cluster fills in.
+    pub static SEARCH_TEMPLATES: Group = Group(&["msearch_template", "search_template"]);
+    /// The body is a document, or holds a part of one.
+    pub static ONE_DOCUMENT: Group = Group(&["create", "index", "update"]);
+    /// They add through an alias or data stream, which sends them to its one write index.
+    pub static USE_WRITE_INDEX: Group = Group(
+        &["bulk", "create", "index", "indices.rollover", "reindex"],
+    );
+}
+
 pub static TOOLS: &[Tool] = &[
     Tool {
         name: "elasticsearch_health",

@@ -29,6 +29,17 @@ pub struct Set {
     pub subject: Option<&'static str>,
 }
 
+/// Endpoints, by their names or by prefixes that end in `*`.
+pub struct Group(pub &'static [&'static str]);
+
+impl Group {
+    pub fn has(&self, Endpoint { name, .. }: &Endpoint) -> bool {
+        self.0
+            .iter()
+            .any(|pattern| pattern.strip_suffix('*').map_or(pattern == name, |prefix| name.starts_with(prefix)))
+    }
+}
+
 pub struct Tool {
     pub name: &'static str,
     pub title: &'static str,

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use crate::effect::Effect;
-use crate::model::{Api, Endpoint, Kind, Place, Secrets};
+use crate::model::{Api, Endpoint, Kind, Place, Secrets, covers};
 use crate::toml_file::TomlFile;
 
 #[derive(Deserialize)]
@@ -63,7 +63,7 @@ struct ParamFix {
 pub fn apply(root: &Path, api: &mut Api) -> Result<()> {
     let file = TomlFile::read(root, "codegen/fixups.toml")?;
     let fixups: Fixups = file.parse()?;
-    api.endpoints.retain(|endpoint| !fixups.unreleased.covers(&endpoint.name));
+    api.endpoints.retain(|endpoint| !fixups.unreleased.endpoints.iter().any(|pattern| covers(pattern, &endpoint.name)));
     for fix in &fixups.endpoint {
         change_each(&file, api, &fix.endpoints, |endpoint| fix.apply(endpoint));
     }
@@ -101,14 +101,6 @@ fn change_each(file: &TomlFile, api: &mut Api, names: &[Spanned<String>], change
 
 fn idle(file: &TomlFile, name: &Spanned<String>) -> Error {
     file.error(name.span(), format!("this entry no longer changes `{name}`; remove it"))
-}
-
-impl Unreleased {
-    fn covers(&self, name: &str) -> bool {
-        self.endpoints
-            .iter()
-            .any(|pattern| pattern.strip_suffix('*').map_or(pattern == name, |prefix| name.starts_with(prefix)))
-    }
 }
 
 impl EndpointFix {

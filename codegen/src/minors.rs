@@ -88,6 +88,11 @@ impl Minors {
         self.first.values().any(|minor| *minor > self.imported)
     }
 
+    /// Those of every minor.
+    pub fn endpoints(&self) -> impl Iterator<Item = &str> {
+        self.first.keys().filter(|(_, param)| param.is_empty()).map(|(endpoint, _)| endpoint.as_str())
+    }
+
     pub fn of_endpoint(&self, endpoint: &str) -> Option<Minor> {
         self.of_param(endpoint, "")
     }

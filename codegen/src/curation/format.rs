@@ -14,6 +14,8 @@ pub type Name = Spanned<String>;
 pub struct File {
     pub sets: IndexMap<String, Set>,
     pub guards: IndexMap<String, Guard>,
+    #[serde(default)]
+    pub groups: IndexMap<String, Group>,
     /// Groups of arguments that several tools share.
     #[serde(default)]
     pub arguments: IndexMap<String, IndexMap<Name, Argument>>,
@@ -47,6 +49,15 @@ pub struct Guard {
     pub endpoints: Vec<Name>,
     /// The effect of a request that passes, if it is not a write.
     pub lowers_to: Option<Effect>,
+    pub description: String,
+}
+
+/// Endpoints that the server treats alike.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Group {
+    /// Names, or prefixes that end in `*`.
+    pub endpoints: Vec<Name>,
     pub description: String,
 }
 

@@ -12,12 +12,12 @@ use anyhow::Result;
 use indexmap::IndexMap;
 
 pub use arguments::{Argument, Target};
-pub use format::{Guard, Set, Shape, ShapeKind, Type};
+pub use format::{Group, Guard, Set, Shape, ShapeKind, Type};
 pub use inherit::Original;
 pub use needs::{Need, needs};
 
 use crate::effect::Effect;
-use crate::model::{Api, Endpoint};
+use crate::model::{Api, Endpoint, covers};
 use crate::problems;
 use crate::toml_file::TomlFile;
 use format::Name;
@@ -27,6 +27,7 @@ const FILE: &str = "codegen/curation.toml";
 pub struct Curation {
     pub sets: IndexMap<String, Set>,
     pub guards: IndexMap<String, Guard>,
+    pub groups: IndexMap<String, Group>,
     pub tools: Vec<Tool>,
 }
 
@@ -61,15 +62,16 @@ pub enum Answer {
 }
 
 pub fn load(root: &Path, api: &Api) -> Result<Curation> {
-    let (file, format::File { sets, guards, tools, .. }) = read(root)?;
+    let (file, format::File { sets, guards, groups, tools, .. }) = read(root)?;
     let resolver = Resolver { file: &file, api, sets: &sets, guards: &guards };
     problems::gather(sets.values().flat_map(|set| &set.replaces).map(|name| resolver.named("set", name, &sets)))?;
+    problems::gather(groups.values().flat_map(|group| &group.endpoints).map(|pattern| resolver.member(pattern)))?;
     let guarded = guards.iter().flat_map(|(name, guard)| guard.endpoints.iter().map(move |endpoint| (name, endpoint)));
     let (_, tools) = problems::both(
         problems::gather(guarded.map(|(name, endpoint)| resolver.endpoint(&format!("the guard `{name}`"), endpoint))),
         problems::gather(tools.into_iter().map(|(name, tool)| resolver.tool(&name, tool))),
     )?;
-    Ok(Curation { sets, guards, tools })
+    Ok(Curation { sets, guards, groups, tools })
 }
 
 /// The file, with what each tool inherits filled in.
@@ -174,6 +176,15 @@ impl Resolver<'_> {
             let minor = self.api.minors.imported;
             self.file.error(name.span(), format!("{user} needs `{name}`, which the imported {minor} spec lacks"))
         })
+    }
+
+    /// A group may name what only another minor has, so that it outlasts the import of an older one.
+    fn member(&self, pattern: &Name) -> Result<()> {
+        let mut known = self.api.names().chain(self.api.minors.endpoints());
+        match known.any(|name| covers(pattern.get_ref(), name)) {
+            true => Ok(()),
+            false => Err(self.file.unknown("endpoint", pattern, self.api.names())),
+        }
     }
 
     fn named<'t, T>(&self, what: &str, name: &Name, table: &'t IndexMap<String, T>) -> Result<&'t T> {

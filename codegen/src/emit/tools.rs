@@ -9,7 +9,7 @@ use super::{doc, option, static_name, type_name, value_name, variant};
 use crate::curation::{Answer, Argument, Curation, Original, Shape, ShapeKind, Target, Tool, Type};
 
 pub fn module(curation: &Curation) -> TokenStream {
-    let (sets, guards, dispatch) = (sets(curation), guards(curation), dispatch(curation));
+    let (sets, guards, groups, dispatch) = (sets(curation), guards(curation), groups(curation), dispatch(curation));
     let (entries, inputs) = (curation.tools.iter().map(entry), curation.tools.iter().map(input));
     quote! {
         #![doc = " The curated tools."]
@@ -22,6 +22,7 @@ pub fn module(curation: &Curation) -> TokenStream {
 
         #sets
         #guards
+        #groups
         pub static TOOLS: &[Tool] = &[#(#entries),*];
         #dispatch
         #(#inputs)*
@@ -57,6 +58,21 @@ fn guards(curation: &Curation) -> TokenStream {
             pub fn of(endpoint: &Endpoint) -> Option<Self> {
                 match endpoint.name { #(#arms,)* _ => None }
             }
+        }
+    }
+}
+
+fn groups(curation: &Curation) -> TokenStream {
+    let statics = curation.groups.iter().map(|(name, group)| {
+        let (doc, name) = (doc(&group.description), static_name(name));
+        let patterns = group.endpoints.iter().map(|pattern| pattern.get_ref());
+        quote!(#doc pub static #name: Group = Group(&[#(#patterns),*]);)
+    });
+    quote! {
+        #[doc = " The endpoints that the server treats alike."]
+        pub mod groups {
+            use crate::curated::Group;
+            #(#statics)*
         }
     }
 }

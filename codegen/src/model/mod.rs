@@ -151,6 +151,11 @@ impl Kind {
     }
 }
 
+/// A pattern is an endpoint's name, or a prefix that ends in `*`.
+pub fn covers(pattern: &str, name: &str) -> bool {
+    pattern.strip_suffix('*').map_or(pattern == name, |prefix| name.starts_with(prefix))
+}
+
 impl Api {
     pub fn load(root: &Path) -> Result<Self> {
         Self::build(root, &spec::read_folder(&root.join(spec::IMPORTED))?, Minors::load(root)?)

@@ -132,3 +132,11 @@ fn a_tool_like_another_uses_its_handler_and_can_only_narrow_its_arguments() {
     checkout.append(FILE, &twin("typo", "without = ['limt']"));
     assert_has(&checkout.refusal(&[]), &["takes only its own arguments", "needs `index`", "`limt`"]);
 }
+
+#[test]
+fn a_group_names_only_endpoints_that_some_minor_has() {
+    for pattern in ["cat.thread_pol", "cats.*"] {
+        let group = format!("[groups.pools]\ndescription = \"Pools.\"\nendpoints = [\"{pattern}\"]\n[tools.");
+        assert_refused("[tools.", &group, pattern, &[&format!("unknown endpoint `{pattern}`")]);
+    }
+}

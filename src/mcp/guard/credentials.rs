@@ -9,49 +9,51 @@ use crate::client::{BodyFormat, Effect, Secrets};
 use crate::curated::{Object, Pending};
 use crate::mcp::context::Context;
 use crate::mcp::failure::{Failure, refuse};
+use crate::tools::groups;
 use crate::{Request, catalog};
 
-/// These tell of indices, and show nothing that is in them.
-const ABOUT_INDICES: [&str; 6] = ["cat.", "ccr.", "cluster.", "ilm.", "indices.", "migration."];
-/// These define jobs, which read the indices that the body names.
-const JOBS: [&str; 4] = ["enrich.", "ml.", "rollup.", "transform."];
-/// Here each entry of the body may name its own index.
-const BY_ID: [&str; 3] = ["mget", "mtermvectors", "termvectors"];
-const STATEMENTS: [&str; 3] = ["sql.query", "opensearch.sql", "opensearch.ppl"];
 /// In base64. Anything shorter is harmless, and may be a `match` on a field named `wrapper`.
 const SHORTEST_WRAPPED_LOOKUP: usize = 32;
 
 pub async fn protect(context: &Context<'_>, request: Request) -> Result<Request, Failure> {
     let endpoint = request.endpoint();
-    let name = endpoint.name;
+
     if endpoint.secrets == Secrets::Returned {
-        refuse!("`{name}` returns credentials, and is never called.");
+        refuse!("`{}` returns credentials, and is never called.", endpoint.name);
     }
-    let is_in = |namespaces: &[&str]| namespaces.iter().any(|namespace| name.starts_with(namespace));
-    if STATEMENTS.contains(&name) {
+    if groups::STATEMENTS.has(endpoint) {
         check_statement(body::json(&request)?["query"].as_str().unwrap_or_default())?;
-    } else if is_in(&JOBS) && endpoint.body == Some(BodyFormat::Json) {
+    } else if groups::JOBS.has(endpoint) && endpoint.body == Some(BodyFormat::Json) {
         check_references(&body::json(&request)?, &["index", "indices", "indexes", "index_pattern"])?;
     }
     if endpoint.effect != Effect::Read {
         return Ok(request);
     }
     if endpoint.body == Some(BodyFormat::Lines) {
-        return if name.contains("msearch") { protect_searches(context, request).await } else { Ok(request) };
+        return if groups::SEVERAL_SEARCHES.has(endpoint) {
+            protect_searches(context, request).await
+        } else {
+            Ok(request)
+        };
     }
 
     let body = body::json(&request)?;
-    check_references(&body, if BY_ID.contains(&name) { &["_index"] } else { &[] })?;
-    if name == "search_template" {
+    check_references(&body, if groups::BY_ID.has(endpoint) { &["_index"] } else { &[] })?;
+    if groups::SEARCH_TEMPLATES.has(endpoint) {
         check_template(context, &body).await?;
     }
     let searches_all = endpoint.param("index").is_some()
         && endpoint.body.is_some()
-        && !BY_ID.contains(&name)
+        && !groups::BY_ID.has(endpoint)
         && !body["pit"].is_object();
     let index = request.argument("index").or(searches_all.then_some("*"));
     // An empty index is a mistake that the client names.
-    match index.filter(|index| !index.is_empty() && !is_in(&ABOUT_INDICES)).map(exclude).transpose()?.flatten() {
+    match index
+        .filter(|index| !index.is_empty() && !groups::ABOUT_INDICES.has(endpoint))
+        .map(exclude)
+        .transpose()?
+        .flatten()
+    {
         Some(index) => Ok(request.with("index", index)),
         None => Ok(request),
     }
@@ -65,7 +67,7 @@ async fn protect_searches(context: &Context<'_>, request: Request) -> Result<Req
             refuse!("the lines come in pairs: a header such as {{\"index\":\"logs\"}}, then a search.");
         };
         check_references(search, &[])?;
-        if request.endpoint().name == "msearch_template" {
+        if groups::SEARCH_TEMPLATES.has(request.endpoint()) {
             check_template(context, search).await?;
         }
         let mut named: Vec<_> =

@@ -1,6 +1,6 @@
 //! A change names exactly one thing, and never a system index.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -8,15 +8,13 @@ use serde_json::Value;
 
 use super::body::{self, AliasAction, alias_actions, bulk_actions, strings};
 use super::credential_indices;
-use crate::client::Place;
+use crate::client::{Endpoint, Place};
 use crate::mcp::answer::fold;
 use crate::mcp::context::Context;
 use crate::mcp::failure::{Failure, refuse};
 use crate::mcp::names::short;
-use crate::{Request, api};
-
-/// These add through an alias or data stream, which sends them to its one write index.
-const USE_WRITE_INDEX: [&str; 5] = ["bulk", "create", "index", "reindex", "indices.rollover"];
+use crate::tools::groups;
+use crate::{Request, api, catalog};
 
 pub async fn check(context: &Context<'_>, request: &Request) -> Result<(), Failure> {
     let endpoint = request.endpoint();
@@ -38,7 +36,7 @@ pub async fn check(context: &Context<'_>, request: &Request) -> Result<(), Failu
     }
     for index in changed_indices(request)? {
         check_index_name(&index)?;
-        check_resolved(context, &index, endpoint.name).await?;
+        check_resolved(context, &index, endpoint).await?;
     }
     Ok(())
 }
@@ -46,7 +44,7 @@ pub async fn check(context: &Context<'_>, request: &Request) -> Result<(), Failu
 /// Checks an index before a tool reads from it in order to change it.
 pub async fn check_index(context: &Context<'_>, index: &str) -> Result<(), Failure> {
     check_index_name(index)?;
-    check_resolved(context, index, "delete_by_query").await
+    check_resolved(context, index, &catalog::DELETE_BY_QUERY).await
 }
 
 fn changed_indices(request: &Request) -> Result<BTreeSet<String>, Failure> {
@@ -137,11 +135,11 @@ fn is_system(index: &str) -> bool {
 }
 
 /// Looks behind an alias or data stream.
-async fn check_resolved(context: &Context<'_>, name: &str, endpoint: &str) -> Result<(), Failure> {
-    let uses_write_index = USE_WRITE_INDEX.contains(&endpoint);
+async fn check_resolved(context: &Context<'_>, name: &str, endpoint: &Endpoint) -> Result<(), Failure> {
+    let uses_write_index = groups::USE_WRITE_INDEX.has(endpoint);
     let indices = match resolve(context, name).await {
         // An update creates its index before it finds that there is no document.
-        Err(failure) if failure.status() == Some(404) && endpoint != "update" => return Ok(()),
+        Err(failure) if failure.status() == Some(404) && endpoint.name != "update" => return Ok(()),
         // Credentials that may only add documents can't look, and adding loses nothing.
         Err(failure) if failure.status() == Some(403) && uses_write_index => return Ok(()),
         indices => indices?,
@@ -157,17 +155,14 @@ async fn check_resolved(context: &Context<'_>, name: &str, endpoint: &str) -> Re
 }
 
 async fn resolve(context: &Context<'_>, name: &str) -> Result<Vec<String>, Failure> {
+    /// Unlike `Fields`, it fails on a reply that names no indices.
     #[derive(Deserialize)]
     struct Capabilities {
         indices: Vec<String>,
     }
     // Settings cover closed indices too; field capabilities need only the right to search.
-    match context
-        .json::<std::collections::BTreeMap<String, IgnoredAny>>(
-            api::indices::get_settings().index(name).name("index.uuid"),
-        )
-        .await
-    {
+    let settings = api::indices::get_settings().index(name).name("index.uuid");
+    match context.json::<BTreeMap<String, IgnoredAny>>(settings).await {
         Err(failure) if failure.status() == Some(403) => {
             Ok(context.json::<Capabilities>(api::field_caps().index(name).fields("_id")).await?.indices)
         }

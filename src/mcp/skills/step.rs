@@ -12,6 +12,7 @@ use crate::client::{BodyFormat, Effect, Endpoint, ReplyFormat, Secrets};
 use crate::curated::Object;
 use crate::mcp::answer::Datum;
 use crate::mcp::{guard, names};
+use crate::tools::groups;
 use crate::{Request, catalog};
 
 pub struct Step {
@@ -107,10 +108,10 @@ impl Step {
         for (name, template) in &self.args {
             request = request.with_value(*name, &filler.plain(template).unwrap_or_default());
         }
-        if self.endpoint.name.starts_with("cat.") && self.endpoint.param("format").is_some() {
+        if groups::CAT.has(self.endpoint) && self.endpoint.param("format").is_some() {
             request = request.with("format", "json");
         }
-        let holds_document = matches!(self.endpoint.name, "index" | "create" | "update");
+        let holds_document = groups::ONE_DOCUMENT.has(self.endpoint);
         let fill =
             |template: &Template| match if holds_document { filler.plain(template) } else { filler.body(template) } {
                 Some(Value::Object(members)) => members,
@@ -197,7 +198,7 @@ impl Scope<'_> {
         }
         let locate = |flaw: Flaw| Mistake { at: start + raw.find(&flaw.near).unwrap_or(0), message: flaw.message };
         // A document is stored as it is written.
-        let stores = matches!(endpoint.name, "index" | "create" | "update" | "bulk");
+        let stores = groups::ONE_DOCUMENT.has(endpoint) || endpoint.name == "bulk";
         let template = Template::parse(&datum, !stores).map_err(locate)?;
         body_keys::check(endpoint.name, &datum).map_err(locate)?;
         template

@@ -10,6 +10,7 @@ use crate::mcp::answer::{Answer, Datum, Part};
 use crate::mcp::context::Context;
 use crate::mcp::failure::{Failure, refuse};
 use crate::mcp::{partial, query};
+use crate::tools::groups;
 
 pub async fn run(context: &Context<'_>, request: Request, shape: &Shape<'_>) -> Outcome {
     let (endpoint, index) = (request.endpoint(), request.argument("index").map(str::to_owned));
@@ -36,7 +37,7 @@ pub async fn show(
     if let Some(reasons) = partial::failed_nodes(&reply).filter(|_| endpoint.effect != Effect::Read) {
         refuse!("{reasons}.");
     }
-    if endpoint.name.starts_with("cat.") {
+    if groups::CAT.has(endpoint) {
         type_cells(&mut reply);
     }
 

@@ -8,6 +8,7 @@ use crate::mcp::context::Context;
 use crate::mcp::failure::Failure;
 use crate::mcp::tools::{Outcome, plain};
 use crate::mcp::{query, secrets};
+use crate::tools::groups;
 
 /// What shows that a reply is partial. No filter may hide it.
 const SIGNS: &str = "_shards,timed_out,terminated_early,_clusters,_nodes,node_failures,task_failures,is_partial,\
@@ -37,7 +38,7 @@ pub async fn exists(context: &Context<'_>, request: Request) -> Result<bool, Fai
 
 async fn json(context: &Context<'_>, request: Request) -> Outcome {
     let name = request.endpoint().name;
-    let is_cat = name.starts_with("cat.");
+    let is_cat = groups::CAT.has(request.endpoint());
     let filter = request.argument("filter_path");
     let sent =
         match filter.filter(|filter| name != "get_source" && filter.split(',').any(|path| !path.starts_with('-'))) {
