@@ -4,6 +4,7 @@
 //! already has, as a `collection`.
 
 mod collection;
+mod dates;
 mod embedding;
 mod fields;
 mod format;
@@ -11,6 +12,7 @@ pub mod ingest;
 pub mod outline;
 pub mod passage;
 pub mod search;
+mod version;
 
 use crate::Result;
 use crate::client::Variables;

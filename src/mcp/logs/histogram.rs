@@ -3,8 +3,9 @@
 use serde_json::json;
 
 use super::column::key;
+use super::interval::Interval;
 use super::scope::{Scope, open, total};
-use super::time::{self, Interval, Millis, Window, iso};
+use super::time::{self, Millis, Window, iso};
 use super::{Findings, doc_count};
 use crate::mcp::answer::{Answer, Datum, Part, object, record};
 use crate::mcp::context::Context;

@@ -9,6 +9,7 @@ pub mod discover;
 pub mod events;
 pub mod explain;
 pub mod histogram;
+mod interval;
 mod message;
 mod miner;
 pub mod patterns;
@@ -19,6 +20,7 @@ pub mod spike;
 pub mod sql;
 pub mod stats;
 pub mod time;
+mod time_field;
 pub mod timeline;
 pub mod values;
 

@@ -1,4 +1,4 @@
-//! Times and intervals as users write them. They are worked out here, so that sizes are known before a query runs.
+//! Times as users write them. They are worked out here, so that sizes are known before a query runs.
 
 use jiff::civil::{Date, DateTime, Time};
 use jiff::tz::TimeZone;
@@ -15,10 +15,6 @@ pub const SECOND: Millis = 1000;
 pub const MINUTE: Millis = 60 * SECOND;
 pub const HOUR: Millis = 60 * MINUTE;
 pub const DAY: Millis = 24 * HOUR;
-
-/// The intervals to choose from, shortest first.
-const LADDER: [&str; 17] =
-    ["1s", "5s", "10s", "30s", "1m", "2m", "5m", "10m", "30m", "1h", "3h", "6h", "12h", "1d", "7d", "30d", "365d"];
 
 /// A stretch of time that includes both ends. An absent end is open.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -163,61 +159,12 @@ fn floor(time: DateTime, unit: char) -> Option<DateTime> {
     })
 }
 
-/// The width of a histogram's buckets.
-#[derive(Clone)]
-pub struct Interval {
-    pub name: String,
-    /// The mean, where the calendar makes them differ.
-    pub length: Millis,
-    is_calendar: bool,
-}
-
-impl Interval {
-    pub fn read(text: &str) -> Option<Self> {
-        let (digits, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit())?);
-        let count = digits.parse::<u32>().ok().filter(|count| *count > 0)?;
-        let (unit_length, is_calendar) = match (unit, count) {
-            ("ms", _) => (1, false),
-            ("s", _) => (SECOND, false),
-            ("m", _) => (MINUTE, false),
-            ("h", _) => (HOUR, false),
-            ("d", _) => (DAY, false),
-            ("w", _) => (7 * DAY, count == 1),
-            ("M", 1) => (730 * HOUR, true),
-            ("q", 1) => (2191 * HOUR, true),
-            ("y", 1) => (8766 * HOUR, true),
-            _ => return None,
-        };
-        Some(Self { name: format!("{count}{unit}"), length: Millis::from(count) * unit_length, is_calendar })
-    }
-
-    /// The shortest round interval that covers a span in at most this many buckets, or else the longest.
-    pub fn fitting(span: Millis, buckets: usize) -> Self {
-        let mut ladder = LADDER.into_iter().filter_map(Self::read);
-        let longest = || Self { name: "3650d".to_owned(), length: 3650 * DAY, is_calendar: false };
-        ladder.find(|interval| interval.buckets_in(span) <= buckets as i64).unwrap_or_else(longest)
-    }
-
-    pub fn buckets_in(&self, span: Millis) -> i64 {
-        span / self.length + 1
-    }
-
-    /// A `date_histogram` that has every bucket from one end to the other.
-    pub fn histogram(&self, field: &str, from: Millis, to: Millis) -> Value {
-        let (key, width) = match self.is_calendar {
-            true => ("calendar_interval", self.name.clone()),
-            false => ("fixed_interval", format!("{}ms", self.length)),
-        };
-        let bounds = json!({"min": from, "max": to});
-        json!({"date_histogram": {"field": field, key: width, "min_doc_count": 0, "extended_bounds": bounds}})
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
 
-    use super::{Interval, instant};
+    use super::instant;
+    use crate::mcp::logs::interval::Interval;
 
     fn read(text: &str, is_end: bool) -> Option<String> {
         instant(text, "2024-03-14T10:20:30Z".parse().unwrap(), is_end).map(|time| time.to_string())

@@ -3,7 +3,8 @@
 use super::Skill;
 use super::format::{File, Mistake, Text};
 use super::params::Param;
-use super::step::{self, Scope, Step};
+use super::scope::Scope;
+use super::step::{self, Step};
 use crate::client::Effect;
 use crate::mcp::names;
 use crate::tools::TOOLS;

@@ -13,6 +13,7 @@ mod params;
 mod replies;
 mod rights;
 mod run;
+mod scope;
 mod shape;
 mod step;
 mod template;

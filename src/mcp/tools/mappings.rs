@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::Outcome;
-use super::field_caps::{by_type, conflict_table, no_field};
+use super::field_list::{by_type, conflict_table, no_field};
 use super::listing::Paging;
 use crate::Request;
 use crate::mcp::answer::{Answer, Datum, Members, Part, fold, record};

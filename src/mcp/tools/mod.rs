@@ -3,9 +3,12 @@
 mod admin;
 mod aliases;
 pub mod api;
+mod bulk;
 mod by_query;
+mod create_mapping;
 mod document;
 mod field_caps;
+mod field_list;
 mod health;
 mod indices;
 mod listing;
@@ -14,7 +17,6 @@ pub mod plain;
 pub mod search;
 mod task;
 mod templates;
-mod write;
 
 use super::answer::Answer;
 use super::context::Context;
@@ -53,8 +55,8 @@ impl Handlers for Context<'_> {
         get_index_template(GetIndexTemplateInput) => templates::get,
         get_task(GetTaskInput) => task::get,
 
-        create_mapping(CreateMappingInput) => write::create_mapping,
-        bulk(BulkInput) => write::bulk,
+        create_mapping(CreateMappingInput) => create_mapping::run,
+        bulk(BulkInput) => bulk::run,
         reindex(ReindexInput) => by_query::reindex,
         create_index_template(CreateIndexTemplateInput) => templates::create,
 

@@ -1,6 +1,6 @@
 //! `get_task`: a task that completed has not always succeeded.
 
-use super::{Outcome, write};
+use super::{Outcome, bulk};
 use crate::mcp::answer::{Answer, Datum, counted, record, time_span};
 use crate::mcp::context::Context;
 use crate::mcp::failure::{explain, refuse};
@@ -32,7 +32,7 @@ pub async fn get(context: &Context<'_>, input: GetTaskInput) -> Outcome {
     let failures = outcome
         .failures
         .iter()
-        .map(|failure| (failure.index.as_deref().unwrap_or_default(), write::rejection(&failure.cause)));
+        .map(|failure| (failure.index.as_deref().unwrap_or_default(), bulk::rejection(&failure.cause)));
     let conflicts = task.progress().map(|progress| progress.version_conflicts).filter(|conflicts| *conflicts > 0);
     let notices = [
         task.error.as_ref().map(|error| format!("The task failed: {}.", explain(error))),
@@ -45,7 +45,7 @@ pub async fn get(context: &Context<'_>, input: GetTaskInput) -> Outcome {
             )
         }),
         conflicts.map(|conflicts| match info.action.ends_with("reindex") {
-            true => write::already_there(conflicts),
+            true => bulk::already_there(conflicts),
             false => format!("{} changed meanwhile, and stayed untouched.", counted(conflicts, "document")),
         }),
     ];

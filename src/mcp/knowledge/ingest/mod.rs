@@ -32,8 +32,6 @@ use report::Report;
 use stock::{Need, Stock};
 use writer::Writer;
 
-pub use record::day;
-
 #[derive(clap::Args)]
 pub struct Options {
     /// Folders and files of Markdown, HTML, text and JSON Lines

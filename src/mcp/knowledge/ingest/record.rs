@@ -1,12 +1,11 @@
 //! A document's fields, read alike from JSON Lines and from front matter.
 
-use jiff::civil::Date;
-
 use super::files::with_line_feeds;
 use super::split::Syntax;
 use crate::mcp::answer::Datum;
+use crate::mcp::knowledge::dates::day;
 use crate::mcp::knowledge::format::About;
-use crate::mcp::knowledge::search::version::without_v;
+use crate::mcp::knowledge::version::without_v;
 use crate::mcp::names;
 
 /// Of any field but the text. Each is stored again with every passage.
@@ -118,18 +117,4 @@ fn date(value: &Datum) -> Result<Option<String>, String> {
     let Some(text) = single(value)? else { return Ok(None) };
     let unclear = || format!("is {:?}, which is not clearly a day; write it like 2024-03-31", names::short(&text));
     Ok(Some(day(&text).ok_or_else(unclear)?.to_string()))
-}
-
-/// The day as it is written, in the forms that can't be misread. A time after it is dropped.
-pub fn day(text: &str) -> Option<Date> {
-    let numeric =
-        text.split(['T', 't', ' ']).next().filter(|date| date.bytes().take_while(u8::is_ascii_digit).count() == 4);
-    let parsed = match numeric {
-        Some(date) => Date::strptime("%Y-%m-%d", date.replace(['/', '.'], "-")).ok(),
-        None => {
-            let forms = ["%B %d %Y", "%b %d %Y", "%d %B %Y", "%d %b %Y"];
-            forms.iter().find_map(|form| Date::strptime(form, text.replace(',', "")).ok())
-        }
-    };
-    parsed.filter(|day| day.year() >= 1000)
 }

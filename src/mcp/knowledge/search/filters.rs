@@ -1,13 +1,13 @@
 //! The arguments that narrow a search, and what to say when nothing is left.
 
-use jiff::civil::Date;
 use serde_json::{Value, json};
 
-use super::version::Version;
 use crate::mcp::answer::counted;
 use crate::mcp::failure::{Failure, refuse};
 use crate::mcp::knowledge::collection::Collection;
+use crate::mcp::knowledge::dates::period;
 use crate::mcp::knowledge::fields::Role;
+use crate::mcp::knowledge::version::Version;
 use crate::mcp::names;
 use crate::tools::SearchKnowledgeInput;
 
@@ -111,14 +111,4 @@ async fn values(collection: &Collection<'_>, role: Role) -> Result<String, Failu
     let buckets = reply.at("aggregations.values.buckets").items();
     let values: Vec<_> = buckets.iter().map(|bucket| format!("{:?}", names::short(bucket.at("key").text()))).collect();
     Ok(if values.is_empty() { "none".to_owned() } else { values.join(", ") })
-}
-
-/// The first and last day of a year, a month or a day.
-fn period(text: &str) -> Option<(Date, Date)> {
-    let read = |rest: &str| format!("{text}{rest}").parse::<Date>().ok().filter(|day| day.year() > 0);
-    match text.len() {
-        4 => read("-01-01").map(|first| (first, first.last_of_year())),
-        7 => read("-01").map(|first| (first, first.last_of_month())),
-        _ => crate::mcp::knowledge::ingest::day(text).map(|day| (day, day)),
-    }
 }

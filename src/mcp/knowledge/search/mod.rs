@@ -10,7 +10,6 @@ mod meaning;
 mod rank;
 mod retrieve;
 mod snippet;
-pub mod version;
 
 use futures_util::future::join;
 

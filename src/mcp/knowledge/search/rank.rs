@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 
 use super::retrieve::POOL;
-use super::version::Version;
 use crate::mcp::knowledge::collection::Passage;
 use crate::mcp::knowledge::fields::Role;
+use crate::mcp::knowledge::version::Version;
 
 /// What each flag adds, as a part of the passage's relevance. They reorder near ties and rescue nothing.
 pub const QUALITY_FLAGS: [(&str, f64); 5] =

@@ -7,8 +7,9 @@ use serde_json::{Value, json};
 use super::scan::{self, Candidate, LEAST_EVIDENCE, LEAST_RISE, Series};
 use crate::mcp::failure::Failure;
 use crate::mcp::logs::doc_count;
+use crate::mcp::logs::interval::Interval;
 use crate::mcp::logs::scope::{Scope, all_of};
-use crate::mcp::logs::time::{DAY, HOUR, Interval, Millis, Window};
+use crate::mcp::logs::time::{DAY, HOUR, Millis, Window};
 
 /// Two days by the minute.
 const MOST_BUCKETS: usize = 2900;
