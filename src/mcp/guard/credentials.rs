@@ -17,7 +17,6 @@ const SHORTEST_WRAPPED_LOOKUP: usize = 32;
 
 pub async fn protect(context: &Context<'_>, request: Request) -> Result<Request, Failure> {
     let endpoint = request.endpoint();
-
     if endpoint.secrets == Secrets::Returned {
         refuse!("`{}` returns credentials, and is never called.", endpoint.name);
     }

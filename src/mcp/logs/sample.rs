@@ -57,7 +57,6 @@ impl Scope<'_> {
                 reply => break reply?,
             }
         };
-
         let event = |mut hit: Datum| Event {
             time: hit
                 .at("fields")

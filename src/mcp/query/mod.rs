@@ -16,7 +16,6 @@ use serde_json::{Value, json};
 
 pub use body::{BODY_KEYS, as_body, one_or_many, only_query};
 pub use clauses::{Clause, Kind, has_condition};
-
 pub use index::{no_index, no_index_reached};
 pub use missing::absent_from;
 

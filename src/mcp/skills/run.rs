@@ -6,8 +6,6 @@ use serde_json::Value;
 
 use super::Skill;
 use super::fill::Filler;
-use crate::mcp::hits;
-
 use super::replies::{first_failure, gather, part_listed};
 use super::shape::{self, Gaps};
 use super::step::Step;
@@ -18,6 +16,7 @@ use crate::curated::{Object, Shape};
 use crate::mcp::answer::{Answer, Datum, record};
 use crate::mcp::context::Context;
 use crate::mcp::failure::{Failure, refuse};
+use crate::mcp::hits;
 use crate::mcp::query::Inspection;
 use crate::mcp::tools::api::{self, gaps, searches};
 use crate::mcp::tools::{Outcome, plain, search};

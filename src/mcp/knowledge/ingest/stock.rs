@@ -42,12 +42,8 @@ struct Stored {
     doc_id: String,
     digest: String,
     vector_scale: Option<f32>,
-    origin: PathBuf,
-    link: Option<String>,
-    title: Option<String>,
-    source: Option<String>,
-    source_type: Option<String>,
-    versions: Vec<String>,
+    #[serde(flatten)]
+    owner: Owner,
 }
 
 struct StoredChunk {
@@ -57,6 +53,8 @@ struct StoredChunk {
 }
 
 /// Where a stored document came from, and what tells it from another with its id.
+#[derive(Default, Deserialize)]
+#[serde(default)]
 struct Owner {
     origin: PathBuf,
     link: Option<String>,
@@ -97,9 +95,8 @@ impl<'a> Stock<'a> {
         let body = json!({"_source": fields});
         let mut hits = Scan::new(client, index).body(&body).hits::<Stored>();
         while let Some(hit) = hits.next().await.transpose()? {
-            let Stored { doc_id, digest, vector_scale, origin, link, title, source, source_type, versions } =
-                hit.source;
-            owners.insert(doc_id.clone(), Owner { origin, link, title, source, source_type, versions });
+            let Stored { doc_id, digest, vector_scale, owner } = hit.source;
+            owners.insert(doc_id.clone(), owner);
             unconfirmed.insert(hit.id, StoredChunk { doc_id, digest, has_vector: vector_scale.is_some() });
         }
         Ok(Self {

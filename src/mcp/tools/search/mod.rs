@@ -61,7 +61,6 @@ struct Found {
     notices: Vec<String>,
     hits: Vec<Datum>,
     total: Option<u64>,
-
     rest: Datum,
 }
 
