@@ -1,15 +1,50 @@
 //! Reading URLs and Cloud IDs. No message here repeats its input, which may hold a password.
 
+use std::sync::Arc;
+
 use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
 use percent_encoding::percent_decode_str;
 use reqwest::Url;
 
 /// Where a node is.
 pub(super) struct Address {
-    /// With no credentials and no final slash.
-    pub base: String,
+    pub base: Base,
     /// The user and password that the URL held.
     pub login: Option<(Vec<u8>, Vec<u8>)>,
+}
+
+/// What the URLs of a node's requests start with. It holds no credentials.
+#[derive(Clone)]
+pub(super) struct Base(Arc<Url>);
+
+impl Base {
+    /// With no final slash.
+    pub fn as_str(&self) -> &str {
+        self.0.as_str().trim_end_matches('/')
+    }
+
+    /// The path that a proxy serves the cluster under, if any.
+    pub fn prefix(&self) -> &str {
+        self.0.path().trim_end_matches('/')
+    }
+
+    /// Appends a path and query. Reading the host again would be a tenth of a small request's work.
+    pub fn join(&self, target: &str) -> Url {
+        let (path, query) = target.split_once('?').map_or((target, None), |(path, query)| (path, Some(query)));
+        let mut url = Url::clone(&self.0);
+        match self.prefix() {
+            "" => url.set_path(path),
+            prefix => url.set_path(&[prefix, path].concat()),
+        }
+        url.set_query(query);
+        url
+    }
+}
+
+impl PartialEq for Base {
+    fn eq(&self, other: &Self) -> bool {
+        self.as_str() == other.as_str()
+    }
 }
 
 pub(super) fn http_url(text: &str) -> Result<Url, String> {
@@ -27,14 +62,15 @@ pub(super) fn http_url(text: &str) -> Result<Url, String> {
 }
 
 pub(super) fn parse(text: &str) -> Result<Address, String> {
-    let url = http_url(text)?;
+    let mut url = http_url(text)?;
     if url.query().is_some() || url.fragment().is_some() {
         return Err("the URL may have a path, but no `?` or `#`".to_owned());
     }
     let decoded = |part| percent_decode_str(part).collect();
     let has_login = !url.username().is_empty() || url.password().is_some();
     let login = has_login.then(|| (decoded(url.username()), decoded(url.password().unwrap_or_default())));
-    Ok(Address { base: without_secrets(&url).trim_end_matches('/').to_owned(), login })
+    url.set_username("").and(url.set_password(None)).map_err(|()| "the URL has no host")?;
+    Ok(Address { base: Base(url.into()), login })
 }
 
 pub(super) fn parse_list(text: &str) -> Result<Vec<Address>, String> {

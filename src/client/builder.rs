@@ -230,7 +230,7 @@ impl ClientBuilder {
             options: self.options,
             network: self.network,
             nodes: Nodes::new(&urls),
-            dashboards: self.dashboards.map(|url| Dashboards::new(&url.base, !urls.is_empty())),
+            dashboards: self.dashboards.map(|url| Dashboards::new(url.base, !urls.is_empty())),
             sniffing: self.sniff_interval.map(sniff::Schedule::every),
             warnings: Default::default(),
             confirmed: Default::default(),
@@ -240,7 +240,7 @@ impl ClientBuilder {
 
     /// What is wrong with the settings taken together.
     pub(super) fn conflict(&self) -> Option<(&'static str, String)> {
-        let has_path = |node: &Address| node.base.matches('/').count() > 2;
+        let has_path = |node: &Address| !node.base.prefix().is_empty();
         let (setting, problem) = if self.nodes.is_empty() && self.dashboards.is_none() {
             ("URL", "none is given; give the cluster's, such as http://localhost:9200")
         } else if self.logins().any(|login| Some(login) != self.logins().next()) {
@@ -277,7 +277,7 @@ impl ClientBuilder {
 
 impl fmt::Debug for ClientBuilder {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let nodes: Vec<_> = self.nodes.iter().map(|node| &node.base).collect();
+        let nodes: Vec<_> = self.nodes.iter().map(|node| node.base.as_str()).collect();
         f.debug_struct("ClientBuilder").field("nodes", &nodes).finish_non_exhaustive()
     }
 }

@@ -1,11 +1,12 @@
 //! Reaching the cluster through the console of OpenSearch Dashboards or Kibana 7.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use http::HeaderName;
 use serde::Deserialize;
 
+use super::address::Base;
 use super::network::Fault;
 use super::response::Info;
 use super::transport::{Call, Way};
@@ -41,7 +42,7 @@ pub struct Probe {
 }
 
 pub(super) struct Dashboards {
-    pub url: Arc<str>,
+    pub url: Base,
     has_fallback: bool,
     choice: Mutex<Option<(Backend, Instant)>>,
     /// Held during a probe, so that concurrent calls share its result.
@@ -49,8 +50,8 @@ pub(super) struct Dashboards {
 }
 
 impl Dashboards {
-    pub fn new(url: &str, has_fallback: bool) -> Self {
-        Self { url: url.into(), has_fallback, choice: Mutex::new(None), probing: tokio::sync::Mutex::new(()) }
+    pub fn new(url: Base, has_fallback: bool) -> Self {
+        Self { url, has_fallback, choice: Mutex::new(None), probing: tokio::sync::Mutex::new(()) }
     }
 
     fn chosen(&self) -> Option<Backend> {
@@ -74,8 +75,8 @@ impl Dashboards {
     }
 }
 
-pub(super) fn console_url(base: &str, call: &Call) -> String {
-    let mut url = format!("{base}/api/console/proxy");
+pub(super) fn console_target(call: &Call) -> String {
+    let mut url = "/api/console/proxy".to_owned();
     // The console refuses an empty path.
     let target = call.target.strip_prefix('/').filter(|target| !target.is_empty()).unwrap_or("/");
     path::push_pairs(&mut url, "?", [("path", target), ("method", http::Method::from(call.method).as_str())]);
@@ -120,7 +121,7 @@ impl Client {
     /// Tries Dashboards and then each node, and from now on uses the first backend that answers.
     pub async fn probe(&self) -> Result<Probe> {
         let dashboards = self.shared.dashboards.as_ref();
-        let nodes = self.node_urls().into_iter().map(|url| Way::Node(url.into()));
+        let nodes = self.shared.nodes.urls().into_iter().map(Way::Node);
         let ways: Vec<_> =
             dashboards.map(|dashboards| Way::Dashboards(dashboards.url.clone())).into_iter().chain(nodes).collect();
         let mut failures = Vec::new();
@@ -135,7 +136,7 @@ impl Client {
                 Err(error) => failures.push(error.to_string()),
             }
         }
-        let node = ways.iter().map(Way::base).collect::<Vec<_>>().join(" or ");
+        let node = ways.iter().map(|way| way.base().as_str()).collect::<Vec<_>>().join(" or ");
         Err(Error::Connection { node, problem: failures.join("; then ") })
     }
 
@@ -159,7 +160,7 @@ impl Client {
             }
             Err(error) => return Err(error),
         };
-        Ok(Probe { backend, url: way.base().to_owned(), version })
+        Ok(Probe { backend, url: way.base().as_str().to_owned(), version })
     }
 
     /// Reads one of Dashboards' own routes, such as `/api/saved_objects/_find`. Path and query are given unescaped.

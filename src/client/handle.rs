@@ -83,24 +83,28 @@ impl Client {
 
     /// The URLs of the configured and the discovered nodes, without credentials.
     pub fn node_urls(&self) -> Vec<String> {
-        self.shared.nodes.urls()
+        self.shared.nodes.urls().iter().map(|url| url.as_str().to_owned()).collect()
     }
 
     /// Asks one of [`node_urls`](Self::node_urls) what it is, with no failover.
     pub async fn ask_node(&self, url: &str) -> Result<Info> {
         // The credentials go to no address but a node's.
-        if !self.node_urls().iter().any(|known| known == url) {
+        let Some(node) = self.shared.nodes.urls().into_iter().find(|known| known.as_str() == url) else {
             return Err(Error::InvalidRequest {
                 endpoint: "info",
                 problem: "that URL is none of the nodes".to_owned(),
             });
-        }
-        self.deliver_to(Some(&Way::Node(url.into())), &Call::get("/")).await?.json()
+        };
+        self.deliver_to(Some(&Way::Node(node)), &Call::get("/")).await?.json()
     }
 
     /// Whether the certificates of `https` nodes are checked.
     pub fn checks_certificates(&self) -> bool {
         !self.shared.network.trust.accepts_any
+    }
+
+    pub(crate) fn max_reply_bytes(&self) -> usize {
+        self.shared.options.max_reply_bytes
     }
 
     /// Sends a request. A status outside 200 to 299 is an error.
@@ -162,7 +166,7 @@ impl fmt::Debug for Client {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Client")
             .field("nodes", &self.node_urls())
-            .field("dashboards", &self.shared.dashboards.as_ref().map(|dashboards| &dashboards.url))
+            .field("dashboards", &self.shared.dashboards.as_ref().map(|dashboards| dashboards.url.as_str()))
             .field("has_credentials", &self.has_credentials())
             .finish_non_exhaustive()
     }

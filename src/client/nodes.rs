@@ -1,8 +1,9 @@
 //! Which node gets the next request.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
+use super::address::Base;
 use super::lock;
 
 const FIRST_REST: Duration = Duration::from_secs(1);
@@ -19,14 +20,14 @@ struct Ring {
 }
 
 struct Node {
-    url: Arc<str>,
+    url: Base,
     failures: u32,
     rests_until: Option<Instant>,
 }
 
 impl Node {
-    fn new(url: &str) -> Self {
-        Self { url: url.into(), failures: 0, rests_until: None }
+    fn new(url: &Base) -> Self {
+        Self { url: url.clone(), failures: 0, rests_until: None }
     }
 
     fn rest(&mut self) {
@@ -36,16 +37,12 @@ impl Node {
 }
 
 impl Nodes {
-    pub fn new(urls: &[String]) -> Self {
-        Self(Mutex::new(Ring {
-            nodes: urls.iter().map(|url| Node::new(url)).collect(),
-            configured: urls.len(),
-            next: 0,
-        }))
+    pub fn new(urls: &[Base]) -> Self {
+        Self(Mutex::new(Ring { nodes: urls.iter().map(Node::new).collect(), configured: urls.len(), next: 0 }))
     }
 
-    pub fn urls(&self) -> Vec<String> {
-        lock(&self.0).nodes.iter().map(|node| node.url.to_string()).collect()
+    pub fn urls(&self) -> Vec<Base> {
+        lock(&self.0).nodes.iter().map(|node| node.url.clone()).collect()
     }
 
     pub fn len(&self) -> usize {
@@ -58,7 +55,7 @@ impl Nodes {
 
     /// The next node that is up or has rested. With all of them down, simply the next.
     /// A request that has failed once takes no chance on a node that has only rested.
-    pub fn pick(&self, is_retry: bool) -> Option<Arc<str>> {
+    pub fn pick(&self, is_retry: bool) -> Option<Base> {
         let Ring { nodes, next, .. } = &mut *lock(&self.0);
         let mut in_turn = (0..nodes.len()).map(|step| (*next + step) % nodes.len());
         let is_ready = |at: &usize| nodes[*at].rests_until.is_none_or(|until| !is_retry && until <= Instant::now());
@@ -73,25 +70,25 @@ impl Nodes {
         Some(node.url.clone())
     }
 
-    pub fn report(&self, url: &str, is_up: bool) {
+    pub fn report(&self, url: &Base, is_up: bool) {
         let mut ring = lock(&self.0);
-        let Some(node) = ring.nodes.iter_mut().find(|node| *node.url == *url) else { return };
+        let Some(node) = ring.nodes.iter_mut().find(|node| node.url == *url) else { return };
         if is_up {
             (node.failures, node.rests_until) = (0, None);
         } else if node.rests_until.is_none() {
-            tracing::debug!(node = url, "the node is down");
+            tracing::debug!(node = url.as_str(), "the node is down");
             node.failures = 1;
             node.rest();
         }
     }
 
     /// Replaces the discovered nodes. The configured ones stay: they may be the only ones in reach.
-    pub fn discover(&self, urls: &[String]) {
+    pub fn discover(&self, urls: &[Base]) {
         let Ring { nodes, configured, .. } = &mut *lock(&self.0);
         let mut former = nodes.split_off(*configured);
         for url in urls {
-            if nodes.iter().all(|node| *node.url != **url) {
-                let known = former.iter().position(|node| *node.url == **url);
+            if nodes.iter().all(|node| node.url != *url) {
+                let known = former.iter().position(|node| node.url == *url);
                 nodes.push(known.map_or_else(|| Node::new(url), |position| former.swap_remove(position)));
             }
         }

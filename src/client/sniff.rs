@@ -49,7 +49,7 @@ struct Http {
 }
 
 impl Listed {
-    fn url(&self, scheme: &str) -> Option<String> {
+    fn url(&self, scheme: &str) -> Option<address::Base> {
         let manages_cluster = |role: &String| ["master", "cluster_manager", "voting_only"].contains(&role.as_str());
         if !self.roles.is_empty() && self.roles.iter().all(manages_cluster) {
             return None;

@@ -1,13 +1,12 @@
 //! Getting a call to a node and its reply back, over as many attempts as are safe.
 
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use http::header::{ACCEPT, ACCEPT_ENCODING, AUTHORIZATION, CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE};
 use http::{HeaderMap, HeaderValue};
-use reqwest::Url;
 
+use super::address::Base;
 use super::network::{self, Fault, Peer};
 use super::retry::{self, Risk};
 use super::{ApiError, Backend, Client, Error, Method, Reply, Result, dashboards};
@@ -34,15 +33,15 @@ impl<'a> Call<'a> {
 
 /// Where one attempt goes.
 pub(super) enum Way {
-    Node(Arc<str>),
+    Node(Base),
     /// Through Dashboards to the cluster.
-    Console(Arc<str>),
+    Console(Base),
     /// To Dashboards itself.
-    Dashboards(Arc<str>),
+    Dashboards(Base),
 }
 
 impl Way {
-    pub fn base(&self) -> &str {
+    pub fn base(&self) -> &Base {
         let (Self::Node(base) | Self::Console(base) | Self::Dashboards(base)) = self;
         base
     }
@@ -72,7 +71,7 @@ impl Setback {
             Fault::Timeout(_) => (risk.is_repeatable && has_other_way, true, true),
             Fault::TooLarge(_) => (false, true, false),
         };
-        Self { error: fault.at(way.base()), may_resend, may_be_applied, is_way_down }
+        Self { error: fault.at(way.base().as_str()), may_resend, may_be_applied, is_way_down }
     }
 
     fn of_refusal(error: ApiError, risk: Risk) -> Self {
@@ -198,17 +197,17 @@ impl Client {
     fn http_request(&self, way: &Way, call: &Call<'_>) -> Result<reqwest::Request> {
         let invalid = |problem: String| Error::InvalidRequest { endpoint: call.name, problem };
         let (method, url) = match way {
-            Way::Console(base) => (Method::Post, dashboards::console_url(base, call)),
-            Way::Node(base) | Way::Dashboards(base) => (call.method, [base, call.target].concat()),
+            Way::Console(base) => (Method::Post, base.join(&dashboards::console_target(call))),
+            Way::Node(base) | Way::Dashboards(base) => (call.method, base.join(call.target)),
         };
-        if url.len() >= usize::from(u16::MAX) {
-            return Err(invalid(format!("the URL would have {} bytes; it must be under 64 KiB", url.len())));
+        let length = url.as_str().len();
+        if length >= usize::from(u16::MAX) {
+            return Err(invalid(format!("the URL would have {length} bytes; it must be under 64 KiB")));
         }
-        let mut request =
-            reqwest::Request::new(method.into(), Url::parse(&url).map_err(|error| invalid(error.to_string()))?);
+        let mut request = reqwest::Request::new(method.into(), url);
         let is_direct = matches!(way, Way::Node(_));
         let is_gzip = self.shared.options.gzip && is_direct;
-        let mut headers = HeaderMap::with_capacity(8);
+        let mut headers = HeaderMap::with_capacity(6);
         let mut set = |name, value| headers.insert(name, HeaderValue::from_static(value));
         if call.wants_json {
             set(ACCEPT, "application/json");

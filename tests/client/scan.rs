@@ -48,6 +48,24 @@ async fn every_document_comes_once() {
 }
 
 #[tokio::test]
+async fn small_documents_come_in_larger_pages_where_the_index_allows_them() {
+    for target in testbed::targets() {
+        let (es, index) = (client(target.url()), target.name("pages"));
+        target.create(&index, json!({}));
+        target.load(&index, (0..12_000).map(|n| json!({"n": n})));
+        let searches_of_a_scan = async || {
+            let before = search_statistic(target, &index, "query_total");
+            assert_eq!(numbers(Scan::new(&es, &index)).await.unwrap().len(), 12_000, "{target}");
+            search_statistic(target, &index, "query_total") - before
+        };
+        // Three pages, the sample, and perhaps the trial of a point in time.
+        assert!(searches_of_a_scan().await <= 5, "{target}");
+        target.ok("PUT", &format!("/{index}/_settings"), json!({"max_result_window": 1000}));
+        assert!(searches_of_a_scan().await >= 12, "{target}");
+    }
+}
+
+#[tokio::test]
 async fn a_point_in_time_is_used_only_where_it_can_page_and_the_view_is_fixed() {
     for target in testbed::targets() {
         let index = numbered(target, 100);
@@ -142,8 +160,10 @@ async fn a_faulty_second_page_ends_the_scan_and_the_newest_id_is_released() {
     ];
     for (second, told, released) in faults {
         let mock = Mock::sequence([page(Some("old"), 4, 2, 2), second, Reply::ok(json!({}))]);
-        let results: Vec<_> =
-            futures_util::StreamExt::collect(Scan::new(&client(mock.url()), "a").by_scroll().hits::<Value>()).await;
+        let results: Vec<_> = futures_util::StreamExt::collect(
+            Scan::new(&client(mock.url()), "a").by_scroll().page_size(2).hits::<Value>(),
+        )
+        .await;
         let [Ok(_), Ok(_), Err(error)] = &results[..] else { panic!("{results:?}") };
         assert_says(error, &[told]);
         let last = &mock.requests()[2];
@@ -154,7 +174,7 @@ async fn a_faulty_second_page_ends_the_scan_and_the_newest_id_is_released() {
 #[tokio::test]
 async fn a_reply_with_no_id_is_the_end_only_if_nothing_is_left() {
     let mock = Mock::sequence([Reply::ok(json!({"hits": {"hits": []}})), page(None, 4, 2, 2)]);
-    let scan = Scan::new(&client(mock.url()), "a").by_scroll();
+    let scan = Scan::new(&client(mock.url()), "a").by_scroll().page_size(2);
     assert!(numbers(scan.clone()).await.unwrap().is_empty());
     assert!(matches!(numbers(scan).await, Err(Error::Incomplete(_))));
 }

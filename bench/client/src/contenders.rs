@@ -12,8 +12,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 pub const INDEX: &str = "events";
-/// The documents in a batch and in a page, for every client.
-pub const PAGE: usize = 1000;
+/// The documents in a batch and in a page of the `elasticsearch` crate. es7 has its defaults.
+const PAGE: usize = 1000;
 
 #[derive(Serialize, Deserialize)]
 pub struct Event {

@@ -10,7 +10,9 @@ use tokio::net::tcp::{OwnedReadHalf, OwnedWriteHalf};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::time::Instant;
 
-use crate::contenders::{Event, INDEX, PAGE};
+use crate::contenders::{Event, INDEX};
+
+const LARGEST_PAGE: usize = 10_000;
 
 /// Serves each connection on one background thread, for the rest of the process. Returns the URL.
 fn listen<F: Future<Output = Result<()>> + Send + 'static>(
@@ -111,7 +113,7 @@ fn answer(method: &str, path: &str, body: &[u8], documents: usize) -> Result<(u1
         format!(r#"{{"index":{}}}"#, addressed(1, rest))
     });
     static HITS: LazyLock<Vec<String>> = LazyLock::new(|| {
-        (0..PAGE).map(|n| addressed(n, &format!(r#""_score":null,"_source":{},"sort":[{n}]"#, source(n)))).collect()
+        (0..LARGEST_PAGE).map(|n| addressed(n, &format!(r#""_score":null,"_source":{},"sort":[{n}]"#, source(n)))).collect()
     });
     Ok(match method {
         "GET" => (200, FOUND.clone()),
@@ -122,11 +124,14 @@ fn answer(method: &str, path: &str, body: &[u8], documents: usize) -> Result<(u1
         }
         _ if path.contains("_pit") => (400, json!({"error": "not offered"}).to_string()),
         _ => {
-            // The scroll id is the number of hits that are left.
+            // The scroll id is the page size and the number of hits that are left.
             let request: Value = serde_json::from_slice(body)?;
             let total = documents / request["slice"]["max"].as_u64().unwrap_or(1) as usize;
-            let left = request["scroll_id"].as_str().map_or(Ok(total), str::parse)?;
-            let (size, shards) = (left.min(PAGE), r#"{"total":4,"successful":4,"skipped":0,"failed":0}"#);
+            let (page, left) = match request["scroll_id"].as_str().and_then(|id| id.split_once('-')) {
+                Some((page, left)) => (page.parse()?, left.parse()?),
+                None => (request["size"].as_u64().unwrap_or(10) as usize, total),
+            };
+            let (size, shards) = (left.min(page), r#"{"total":4,"successful":4,"skipped":0,"failed":0}"#);
             let hits = format!(
                 r#"{{"total":{{"value":{total},"relation":"eq"}},"max_score":null,"hits":[{}]}}"#,
                 HITS[..size].join(",")
@@ -134,7 +139,7 @@ fn answer(method: &str, path: &str, body: &[u8], documents: usize) -> Result<(u1
             (
                 200,
                 format!(
-                    r#"{{"_scroll_id":"{}","took":9,"timed_out":false,"_shards":{shards},"hits":{hits}}}"#,
+                    r#"{{"_scroll_id":"{page}-{}","took":9,"timed_out":false,"_shards":{shards},"hits":{hits}}}"#,
                     left - size
                 ),
             )

@@ -31,9 +31,9 @@ struct Ids {
 }
 
 impl Cursor {
-    pub fn new(scan: Arc<Scan>, view: Option<Arc<PointInTime>>, slice: u32) -> Self {
+    pub fn new(scan: Arc<Scan>, view: Option<Arc<PointInTime>>, slice: u32, page_size: u32) -> Self {
         let mut body = scan.body.clone();
-        body.set("size", &scan.page_size);
+        body.set("size", &page_size);
         body.set("track_total_hits", &true);
         body.break_ties_by(if view.is_some() { "_shard_doc" } else { "_doc" });
         if scan.slices > 1 {

@@ -15,6 +15,7 @@
 
 mod body;
 mod cursor;
+mod page_size;
 mod point_in_time;
 
 use std::pin::Pin;
@@ -23,6 +24,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
+use futures_util::future::join;
 use futures_util::{Stream, StreamExt};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -47,7 +49,7 @@ pub struct Scan {
     client: Client,
     indices: List,
     body: Body,
-    page_size: u32,
+    page_size: Option<u32>,
     slices: u32,
     keep_alive: Time,
     allows_partial: bool,
@@ -61,7 +63,7 @@ impl Scan {
             client: client.clone(),
             indices: indices.into(),
             body: Body::default(),
-            page_size: 1000,
+            page_size: None,
             slices: 1,
             keep_alive: Duration::from_secs(300).into(),
             allows_partial: false,
@@ -81,9 +83,10 @@ impl Scan {
         self
     }
 
-    /// The hits in a page. 1,000 by default; an index allows 10,000 unless it is set otherwise.
+    /// The hits in a page. By default 1,000, or up to 4,000 where a sample shows that the documents are small.
+    /// An index allows 10,000 unless it is set otherwise.
     pub fn page_size(self, hits: u32) -> Self {
-        Self { page_size: hits.max(1), ..self }
+        Self { page_size: Some(hits.max(1)), ..self }
     }
 
     /// Reads this many parts at once, up to 1,024. Their hits come mixed, so a `sort` is an error.
@@ -175,11 +178,14 @@ fn interrupted(error: &tokio::task::JoinError) -> Error {
 /// Is never cancelled: a request that is under way may open a context, whose id only its reply has.
 async fn read<T: DeserializeOwned + Send + 'static>(scan: Arc<Scan>, pages: PageSender<T>) -> Result<()> {
     scan.body.check(scan.slices)?;
-    let view = if scan.prefers_scroll { None } else { PointInTime::open_if_usable(&scan).await?.map(Arc::new) };
+    let view = async { if scan.prefers_scroll { Ok(None) } else { PointInTime::open_if_usable(&scan).await } };
+    let (view, page_size) = join(view, page_size::choose(&scan)).await;
+    let view = view?.map(Arc::new);
     let has_failed = Arc::new(AtomicBool::new(false));
     let mut slices = JoinSet::new();
     for slice in 0..scan.slices {
-        slices.spawn(read_slice(Cursor::new(scan.clone(), view.clone(), slice), pages.clone(), has_failed.clone()));
+        let cursor = Cursor::new(scan.clone(), view.clone(), slice, page_size);
+        slices.spawn(read_slice(cursor, pages.clone(), has_failed.clone()));
     }
     let mut result = Ok(());
     while let Some(ending) = slices.join_next().await {
