@@ -13,6 +13,9 @@ mod context;
 mod doctor;
 mod failure;
 mod fields;
+#[cfg(any(fuzzing, test))]
+#[doc(hidden)]
+pub mod fuzz;
 mod gates;
 mod guard;
 mod hits;

@@ -54,7 +54,7 @@ pub fn fitting(path: &[String]) -> impl Iterator<Item = Fit> {
 }
 
 /// Refuses a part that spells a word of another route, where that route would win or could do more harm.
-pub(super) fn check(request: &Request) -> Result<(), Failure> {
+pub fn check(request: &Request) -> Result<(), Failure> {
     let endpoint = request.endpoint();
     // The client itself keeps an index from spelling one.
     let is_open_part = |name| name != "index" && endpoint.param(name).is_some_and(|param| param.place == Place::Path);

@@ -7,6 +7,8 @@ mod body_keys;
 mod duration;
 mod fill;
 mod format;
+#[cfg(any(fuzzing, test))]
+pub mod fuzz;
 mod library;
 mod load;
 mod params;

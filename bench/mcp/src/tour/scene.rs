@@ -1,7 +1,7 @@
 //! A real node with something for every tool to work on.
 
+use std::fs;
 use std::process::Command;
-use std::{fs, thread};
 
 use anyhow::Result;
 use clap::ValueEnum;
@@ -17,7 +17,7 @@ use crate::servers::{self, Server};
 pub enum Size {
     /// 3 daily indices, and one of 100 fields
     Small,
-    /// 3,650 daily indices, and one of 10,000 fields
+    /// 3,650 more daily indices, and one of 10,000 fields
     Large,
 }
 
@@ -29,11 +29,12 @@ pub enum Menu {
 }
 
 pub fn start(size: Size, ours: &Server) -> Result<Cluster> {
-    let (days, fields, heap_mb) = if size == Size::Large { (3650, 10_000, 8192) } else { (3, 100, 1024) };
-    eprintln!("Starting a node with {days} daily indices");
-    let node = Cluster::builder(testbed::Server::Es7_17).normal_jvm().heap_mb(heap_mb);
+    let (fields, heap_mb) = if size == Size::Large { (10_000, 6144) } else { (100, 1024) };
+    eprintln!("Starting a node and filling it");
+    let node = Cluster::builder(testbed::Server::Es7_17).normal_jvm().heap_mb(heap_mb).repository();
+    let node = node.setting("cluster.routing.allocation.node_initial_primaries_recoveries", 400);
     let node = node.setting("cluster.max_shards_per_node", 5000).start()?;
-    load_logs(&node, days)?;
+    load_logs(&node, size);
     node.create("products", Products::mapping());
     node.load("products", Products::new(500).documents());
 
@@ -57,18 +58,13 @@ pub fn start(size: Size, ours: &Server) -> Result<Cluster> {
 }
 
 /// Three busy days with an incident, after quiet ones.
-fn load_logs(node: &Cluster, days: u32) -> Result<()> {
+fn load_logs(node: &Cluster, size: Size) {
     let (settings, aliases) = (json!({"number_of_replicas": 0}), json!({"all-logs": {}}));
     let template = json!({"settings": settings, "mappings": Logs::mapping(), "aliases": aliases});
     node.ok("PUT", "_index_template/logs", json!({"index_patterns": ["logs-*"], "template": template}));
-    let quiet = Logs { first_day: date(2014, 3, 7), days: 3647, ..Logs::new(3647 * 3) };
-    let quiet = quiet.daily("logs").take(days as usize - 3).map(|(index, events)| (index, Vec::from_iter(events)));
-    // Indices that are asked for together are created together.
-    thread::scope(|scope| {
-        for share in Vec::from_iter(quiet).chunks(64).map(<[_]>::to_vec) {
-            scope.spawn(|| share.into_iter().for_each(|(index, events)| node.load(&index, events)));
-        }
-    });
+    if size == Size::Large {
+        load_quiet_decade(node);
+    }
     Logs::new(6000).daily("logs").for_each(|(index, events)| node.load(&index, events));
     Incident::new(300).load_daily(node, "logs");
     let event = Logs::new(3).documents().map(|mut event| {
@@ -77,7 +73,18 @@ fn load_logs(node: &Cluster, days: u32) -> Result<()> {
         event
     });
     node.load("logs-2024.03.02", event.take(1));
-    Ok(())
+}
+
+/// Nine of the years are copies of the first: restoring many indices is far quicker than creating them.
+fn load_quiet_decade(node: &Cluster) {
+    let year = Logs { first_day: date(2014, 1, 1), days: 365, ..Logs::new(365 * 3) };
+    year.daily("logs").for_each(|(index, events)| node.load(&index, events));
+    node.ok("PUT", "_snapshot/copies", json!({"type": "fs", "settings": {"location": node.repository()}}));
+    node.ok("PUT", "_snapshot/copies/year?wait_for_completion", json!({"indices": "logs-2014*"}));
+    for year in 2015..2024 {
+        let renamed = json!({"rename_pattern": "2014", "rename_replacement": year.to_string()});
+        node.ok("POST", "_snapshot/copies/year/_restore?wait_for_completion", renamed);
+    }
 }
 
 impl Menu {
