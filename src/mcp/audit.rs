@@ -65,13 +65,9 @@ impl AuditLog {
     pub fn open(variables: &Variables) -> Result<Option<Self>> {
         let Some(variable) = variables.get("ES_AUDIT_LOG")? else { return Ok(None) };
         let place = variable.value.trim();
-        Ok(Some(match place.to_ascii_lowercase().as_str() {
-            "off" | "false" | "0" => Self::Off,
-            "stderr" | "true" | "1" => Self::Stderr,
-            "stdout" | "-" | "/dev/stdout" => {
-                return Err(variable.invalid("standard output carries answers: give a file, stderr or off"));
-            }
-            _ => {
+        Ok(Some(match Self::named(place) {
+            Some(log) => log.map_err(|problem| variable.invalid(problem))?,
+            None => {
                 let mut options = File::options();
                 #[cfg(unix)]
                 std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
@@ -79,6 +75,20 @@ impl AuditLog {
                 Self::File(file.map_err(|error| variable.invalid(format!("{place}: {error}")))?)
             }
         }))
+    }
+
+    pub fn is_file(place: &str) -> bool {
+        Self::named(place.trim()).is_none()
+    }
+
+    /// What a word that is no file's name stands for.
+    fn named(place: &str) -> Option<std::result::Result<Self, &'static str>> {
+        Some(match place.to_ascii_lowercase().as_str() {
+            "off" | "false" | "0" => Ok(Self::Off),
+            "stderr" | "true" | "1" => Ok(Self::Stderr),
+            "stdout" | "-" | "/dev/stdout" => Err("standard output carries answers: give a file, stderr or off"),
+            _ => return None,
+        })
     }
 
     pub fn begin<'a>(&'a self, caller: &'a str, tool: Option<&'a str>) -> Record<'a> {

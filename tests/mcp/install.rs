@@ -123,3 +123,80 @@ fn help_version_and_completions_are_printed() {
     assert_has(&run(&[], &["--version"]).1, &[env!("CARGO_PKG_VERSION")]);
     assert_has(&run(&[], &["completions", "bash"]).1, &["complete", "claude-desktop"]);
 }
+
+/// A home folder with one file in it.
+fn home_with(file: &str, text: &str) -> (tempfile::TempDir, std::path::PathBuf) {
+    let home = tempfile::tempdir().unwrap();
+    let path = home.path().join(file);
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    fs::write(&path, text).unwrap();
+    (home, path)
+}
+
+#[test]
+fn what_the_user_added_to_the_entry_is_kept() {
+    let json = r#"{"mcpServers": {"elasticsearch": {"command": "npx", "args": ["stale"],
+        "disabled_tools": ["bulk"], // mine
+        "env": {"ES_URL": "stale", "ES_READ_ONLY": "stale", "AWS_PROFILE": "p"}}}}"#;
+    let tables = "# mine\r\n[mcp_servers.elasticsearch]\r\ncommand = \"stale\"\r\ndisabled_tools = [\"bulk\"]\r\n\
+        env_vars = [\"AWS_PROFILE\", \"ES_PASSWORD\"]\r\n[mcp_servers.elasticsearch.env]\r\nHOST = \"stale\"\r\n";
+    let inline = "[mcp_servers]\nelasticsearch = { url = \"stale\", disabled_tools = [\"AWS_PROFILE\"] } # mine\n";
+    for (host, file, before) in [
+        ("cursor", ".cursor/mcp.json", json),
+        ("codex", ".codex/config.toml", tables),
+        ("codex", ".codex/config.toml", inline),
+    ] {
+        let (home, file) = home_with(file, before);
+        let written = || {
+            assert!(install(home.path(), CLUSTER, &[host, "--write"]).0);
+            fs::read_to_string(&file).unwrap()
+        };
+        let after = written();
+        assert_has(&after, &["mine", "disabled_tools", "AWS_PROFILE", "es7-mcp", "c2VjcmV0"]);
+        assert!(!after.contains("stale") && !after.contains("ES_PASSWORD"), "{after}");
+        assert_eq!(after.replace("\r\n", "").contains('\n'), !before.contains('\r'), "{after:?}");
+        assert_eq!(written(), after);
+    }
+}
+
+#[test]
+fn a_file_that_is_broken_or_not_to_be_changed_is_left_alone() {
+    let refused = |home: &Path, problem| {
+        let (succeeded, message) = install(home, CLUSTER, &["cursor", "--write"]);
+        assert!(!succeeded, "{message}");
+        assert_has(&message, &["mcp.json", problem, "left as it is"]);
+    };
+    for broken in [r#"{"mcpServers": {"a": {} "b": {}}}"#, "{'mcpServers': {}}", "{mcpServers: {}}"] {
+        refused(home_with(".cursor/mcp.json", broken).0.path(), "line 1");
+    }
+    let (home, file) = home_with(".cursor/mcp.json", "{}");
+    fs::set_permissions(&file, fs::Permissions::from_mode(0o444)).unwrap();
+    refused(home.path(), "read-only");
+    assert_eq!(fs::read_to_string(&file).unwrap(), "{}");
+
+    fs::remove_file(&file).unwrap();
+    symlink("absent", &file).unwrap();
+    refused(home.path(), "a link");
+    assert!(file.is_symlink());
+}
+
+#[test]
+fn a_project_is_warned_of_a_shared_secret_and_of_its_backup() {
+    for host in ["claude-code", "codex"] {
+        let project = tempfile::tempdir().unwrap();
+        let add = |label| {
+            let variables = [CLUSTER, &[("ES_INSTANCE_LABEL", label)]].concat();
+            install(project.path(), &variables, &[host, "--project", "--write"]).1
+        };
+        assert!(!add("prod").contains("Another entry") && !add("prod").contains("Another entry"));
+        assert_has(&add("staging"), &["Another entry reads ES_API_KEY too", "out of version control"]);
+    }
+}
+
+#[test]
+fn an_audit_log_that_is_yet_to_be_made_gets_its_whole_path() {
+    let home = tempfile::tempdir().unwrap();
+    let printed = |place| install(home.path(), &[CLUSTER[0], ("ES_AUDIT_LOG", place)], &["cursor"]).1;
+    assert_has(&printed("audit.log"), &["/audit.log\""]);
+    assert_has(&printed("stderr"), &["\"stderr\""]);
+}

@@ -38,9 +38,13 @@ pub fn run(options: &Options, variables: &Variables, env_file: Option<&Path>) ->
     let entry = entry(options, &settings, env_file)?;
 
     if write {
-        let mut dropped = Vec::new();
+        let (mut dropped, mut shared) = (Vec::new(), secrets.clone());
         let merge = |old: &str| {
-            merge::entry_into(host, old, &name, &entry).inspect(|new| dropped = variables::dropped(old, new))
+            let new = merge::entry_into(host, old, &name, &entry)?;
+            dropped = variables::dropped(old, &new);
+            let reference = |secret: &str| host.reference(secret).unwrap_or_else(|| format!("{secret:?}"));
+            shared.retain(|secret| project && new.matches(&reference(secret)).count() > 1);
+            Ok(new)
         };
         let backup = replace(&path, merge, !project)?;
         if !dropped.is_empty() {
@@ -49,8 +53,18 @@ pub fn run(options: &Options, variables: &Variables, env_file: Option<&Path>) ->
                 dropped.join(", ")
             );
         }
+        if !shared.is_empty() {
+            eprintln!(
+                "Another entry reads {} too, and gets the same value. Give each cluster an --env-file of its own.",
+                shared.join(", ")
+            );
+        }
         eprintln!("Wrote `{name}` to {}. Restart the assistant to use it.", path.display());
-        backup.iter().for_each(|backup| eprintln!("The earlier file is {}.", backup.display()));
+        if let Some(backup) = backup {
+            let care =
+                if project { " Keep it out of version control: it has any secret that the file had." } else { "" };
+            eprintln!("The earlier file is {}.{care}", backup.display());
+        }
     } else {
         writeln!(io::stdout(), "{}", merge::entry_into(host, "", &name, &entry)?.trim_end())?;
         eprintln!("Add this to {}, or repeat the command with --write.", path.display());
@@ -106,7 +120,10 @@ fn replace(
 ) -> Fallible<Option<PathBuf>> {
     let named = |problem: String| format!("{}: {problem}; it was left as it is", path.display());
     // A link, as dotfile managers make them, stays a link.
-    let path = &fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let path = &match fs::canonicalize(path) {
+        Err(_) if path.is_symlink() => return Err(named("it is a link to a file that is not there".into()).into()),
+        real => real.unwrap_or_else(|_| path.to_owned()),
+    };
     let old = match fs::read_to_string(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => None,
         read => Some(read.map_err(|error| named(error.to_string()))?),
@@ -115,7 +132,15 @@ fn replace(
     if old.as_ref() == Some(&new) {
         return Ok(None);
     }
-    let folder = path.parent().ok_or("the file has no folder")?;
+    // A swap would succeed whatever the file's own mode says.
+    if fs::metadata(path).is_ok_and(|file| file.permissions().readonly()) {
+        return Err(named("it is read-only".into()).into());
+    }
+    Ok(swap(path, old.as_deref(), &new, is_private).map_err(|error| named(error.to_string()))?)
+}
+
+fn swap(path: &Path, old: Option<&str>, new: &str, is_private: bool) -> io::Result<Option<PathBuf>> {
+    let folder = path.parent().ok_or_else(|| io::Error::other("it has no folder"))?;
     fs::create_dir_all(folder)?;
     // These files are created readable by their owner alone.
     let staged = |text: &str| -> io::Result<_> {
@@ -127,10 +152,10 @@ fn replace(
         .map(|number| path.with_added_extension(format!("{number}.bak")))
         .find(|backup| !backup.exists())
         .filter(|_| old.is_some());
-    if let (Some(old), Some(backup)) = (&old, &backup) {
+    if let (Some(old), Some(backup)) = (old, &backup) {
         staged(old)?.persist_noclobber(backup)?;
     }
-    let file = staged(&new)?;
+    let file = staged(new)?;
     if let (false, Ok(before)) = (is_private, fs::metadata(path)) {
         file.as_file().set_permissions(before.permissions())?;
     }

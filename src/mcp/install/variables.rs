@@ -6,6 +6,7 @@ use std::path::Path;
 
 use crate::Result;
 use crate::client::Variables;
+use crate::mcp::audit::AuditLog;
 
 const PLAIN: &[&str] = &[
     "ES_ADMIN_TOOLS",
@@ -71,6 +72,8 @@ const PATHS: &[&str] = &[
     "ES_OAUTH_CLIENT_SECRET_FILE",
     "ES_SKILLS",
 ];
+/// Each stands for one of the above.
+const OTHER_NAMES: &[&str] = &["ES_URL", "HOST", "API_KEY", "USERNAME", "PASSWORD", "CA_CERT"];
 
 pub struct Setting {
     pub name: &'static str,
@@ -84,10 +87,14 @@ pub fn present(variables: &Variables) -> Result<Vec<Setting>> {
     for name in [URLS, SECRETS, PATHS, PLAIN].concat() {
         let Some(variable) = variables.get(name)? else { continue };
         let is_secret = SECRETS.contains(&name) || (URLS.contains(&name) && variable.value.contains(['@', '?']));
-        let value = if PATHS.contains(&name) { absolute(&variable.value) } else { variable.value };
+        let value = if PATHS.contains(&name) { absolute(name, &variable.value) } else { variable.value };
         settings.push(Setting { name, value, is_secret });
     }
     Ok(settings)
+}
+
+pub fn is_read(name: &str) -> bool {
+    [URLS, SECRETS, PATHS, PLAIN, OTHER_NAMES].iter().any(|names| names.contains(&name))
 }
 
 /// The variables that a file names less often after a change than before it.
@@ -100,9 +107,10 @@ pub fn dropped(before: &str, after: &str) -> Vec<&'static str> {
 }
 
 /// An entry that names no file, such as `builtin`, stays as it is.
-fn absolute(list: &str) -> String {
+fn absolute(name: &str, list: &str) -> String {
+    let is_file_to_come = name == "ES_AUDIT_LOG" && AuditLog::is_file(list);
     let entries = list.split(',').map(|entry| match std::path::absolute(Path::new(entry.trim())) {
-        Ok(path) if path.exists() => path.display().to_string(),
+        Ok(path) if is_file_to_come || path.exists() => path.display().to_string(),
         _ => entry.to_owned(),
     });
     entries.collect::<Vec<_>>().join(",")
