@@ -7,6 +7,8 @@ use std::sync::Arc;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use tokio::runtime::Builder;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
 
 use super::arguments::Signature;
 use super::audit::AuditLog;
@@ -106,7 +108,7 @@ fn run(cli: Cli) -> Fallible<ExitCode> {
     if let Some(path) = &cli.env_file {
         variables = variables.with_file(path)?;
     }
-    start_logging(&variables)?;
+    start_logging(&variables, matches!(cli.command, Some(Command::Doctor)))?;
     match cli.command {
         None => serve(toolbox(&variables, AuditLog::Off)?),
         Some(Command::Tools { json }) => {
@@ -134,7 +136,7 @@ fn run(cli: Cli) -> Fallible<ExitCode> {
     }
 }
 
-fn start_logging(variables: &Variables) -> Fallible<()> {
+fn start_logging(variables: &Variables, is_doctor: bool) -> Fallible<()> {
     let level = match variables.get("ES_LOG_LEVEL")? {
         Some(level) => {
             level.value.trim().parse().map_err(|_| level.invalid("expected error, warn, info, debug or trace"))?
@@ -144,7 +146,12 @@ fn start_logging(variables: &Variables) -> Fallible<()> {
             of_profile.flatten().unwrap_or(tracing::Level::WARN)
         }
     };
-    tracing_subscriber::fmt().with_max_level(level).with_writer(io::stderr).init();
+    let mut targets = Targets::new().with_default(level);
+    if is_doctor && level == tracing::Level::WARN {
+        // They would be about the doctor's own trials, and read like findings.
+        targets = targets.with_target("es7::deprecation", tracing::Level::ERROR);
+    }
+    tracing_subscriber::fmt().with_max_level(level).with_writer(io::stderr).finish().with(targets).init();
     Ok(())
 }
 

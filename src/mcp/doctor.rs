@@ -59,7 +59,7 @@ async fn reach(client: &Client) -> (Vec<Check>, bool) {
                 "it answers; the version needs the monitor privilege".to_owned()
             }
             Err(error) => {
-                checks.push(check(Verdict::Failed, format!("{url}: {}", Failure::from(error))));
+                checks.push(check(Verdict::Failed, format!("{url}: {}", unreached(client, url, error))));
                 continue;
             }
         };
@@ -74,6 +74,29 @@ async fn reach(client: &Client) -> (Vec<Check>, bool) {
         ));
     }
     (checks, is_reached)
+}
+
+/// Why a node did not let this user in, and what to try.
+fn unreached(client: &Client, url: &str, error: Error) -> String {
+    let remedy = match (&error, error.status()) {
+        (Error::Connection { problem, .. }, _) if problem.ends_with("speak https?") => {
+            return format!("{problem} If not, start ES_HOST with http://.");
+        }
+        (Error::Connection { problem, .. }, _) if problem.starts_with("TLS:") => return format!("{problem}."),
+        // A port that expects TLS hangs up on plain HTTP.
+        (Error::Connection { problem, .. }, _)
+            if url.starts_with("http:") && !problem.starts_with("cannot connect") =>
+        {
+            " If the node uses TLS, start ES_HOST with https://."
+        }
+        (_, Some(401)) if !client.has_credentials() => {
+            return "it asks for credentials, and none are set. Set ES_API_KEY, or ES_USERNAME and ES_PASSWORD.".into();
+        }
+        (_, Some(401)) => " Where a key or token is set, a password is not sent.",
+        (_, Some(404)) => " ES_HOST must name the cluster itself, with no index or page after it.",
+        _ => "",
+    };
+    format!("{}{remedy}", Failure::from(error))
 }
 
 fn tls(client: &Client, url: &str) -> Option<Check> {
@@ -144,12 +167,13 @@ async fn tools(toolbox: &Toolbox, rights: Option<&Rights>) -> Vec<Check> {
         };
         names_by_finding.entry((verdict, text)).or_default().push(&entry.name);
     }
-    let is_any_refused = names_by_finding.keys().any(|(verdict, _)| *verdict == Verdict::Failed);
+    let failed = names_by_finding.iter().filter(|((verdict, _), _)| *verdict == Verdict::Failed);
+    let refused: Vec<_> = failed.flat_map(|(_, names)| names.iter().copied()).collect();
     let findings = names_by_finding
         .into_iter()
         .map(|((verdict, text), names)| check(verdict, format!("{text}: {}", names.join(", "))));
-    let remedy = check(Verdict::Note, "ES_READ_ONLY or ES_DISABLE_TOOLS hides the tools that can't work.");
-    findings.chain(is_any_refused.then_some(remedy)).collect()
+    let remedy = format!("To hide the tools that can't work, add them to ES_DISABLE_TOOLS: {}", refused.join(","));
+    findings.chain((!refused.is_empty()).then(|| check(Verdict::Note, remedy))).collect()
 }
 
 /// Harmless arguments with which a tool can really be called.

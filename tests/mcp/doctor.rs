@@ -49,3 +49,34 @@ fn tls_is_judged() {
         assert!(report.0 == code && report.1.contains(finding), "{report:?}");
     }
 }
+
+#[test]
+fn a_wrong_address_or_sign_in_gets_its_own_remedy() {
+    let (plain, secure) = (shared(Server::Es7_17).url(), shared_tls());
+    let ca = ("ES_CA_CERT", secure.certificates().ca.to_str().unwrap());
+    for (url, setting, remedy) in [
+        (plain.replace("http:", "https:"), ca, "start ES_HOST with http://."),
+        (secure.url().replace("https:", "http:"), ca, "start ES_HOST with https://."),
+        (format!("{plain}/absent"), ca, "no index or page after it."),
+        (secure.url().to_owned(), ca, "none are set. Set ES_API_KEY, or ES_USERNAME and ES_PASSWORD."),
+        (secure.url().to_owned(), ("ES_GZIP", "false"), "ES_SSL_SKIP_VERIFY turns the check off."),
+    ] {
+        let (code, report, _) = run(&[("ES_HOST", &url), setting], &["doctor"]);
+        assert!(code == 1 && report.trim_end().ends_with(remedy), "{report}");
+    }
+    let shadowed = run(&[("ES_HOST", &secure.url_as(ADMIN)), ca, ("ES_API_KEY", "old:key")], &["doctor"]);
+    assert_has(&shadowed.1, &["a password is not sent"]);
+}
+
+#[test]
+fn a_reader_is_given_the_tools_to_hide_and_no_reason_to_ask_for_writes() {
+    let cluster = shared_tls();
+    let (url, ca) = (cluster.url_as(READER), cluster.certificates().ca.to_str().unwrap());
+    let reader = [("ES_HOST", url.as_str()), ("ES_CA_CERT", ca), ("ES_LOG_TOOLS", "1")];
+    let (_, report, log) = run(&reader, &["doctor"]);
+    assert!(report.contains("has no SQL") && !report.contains("data/write") && log.is_empty(), "{report}{log}");
+
+    let (_, refused) = report.trim_end().split_once("ES_DISABLE_TOOLS: ").unwrap();
+    let (code, report, _) = run(&[&reader[..], &[("ES_DISABLE_TOOLS", refused)]].concat(), &["doctor"]);
+    assert_eq!(code, 0, "{report}");
+}
