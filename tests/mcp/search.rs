@@ -294,3 +294,17 @@ fn shards_that_are_not_there_are_reported() {
         assert!(listed.starts_with("! Red") && listed.lines().next().unwrap().contains("-b"), "{listed}");
     }
 }
+
+#[test]
+fn a_sub_field_of_a_field_whose_type_differs_is_reported() {
+    for target in targets() {
+        let base = target.name("halved");
+        let text = json!({"type": "text", "fields": {"keyword": {"type": "keyword"}}});
+        for (day, level) in [(1, text), (2, json!({"type": "keyword"}))] {
+            fixtures::fill(target, &format!("{base}-{day}"), json!({"level": level}), [json!({"level": "error"})]);
+        }
+        let query = json!({"index": format!("{base}-*"), "query": {"term": {"level.keyword": "error"}}});
+        let answer = Session::start(target.url(), &[]).ok("count", query);
+        assert_has(&answer, &["! `level` has different types", "count: 1"]);
+    }
+}

@@ -157,3 +157,13 @@ fn an_exclusion_that_leaves_out_nothing_is_named() {
         }
     }
 }
+
+#[test]
+fn a_value_too_long_to_index_is_not_called_absent() {
+    let (target, note) = (testbed::shared(testbed::Server::Es7_17), "longer than the limit");
+    let mapping = json!({"note": {"type": "keyword", "ignore_above": 5}});
+    let index = fixtures::index(target, "ignored", mapping, [json!({"note": note})]);
+    let answer =
+        Session::start(target.url(), &[]).ok("count", json!({"index": index, "query": {"term": {"note": note}}}));
+    assert_has(&answer, &["too long to index", "count: 0"]);
+}

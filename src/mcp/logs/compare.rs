@@ -121,6 +121,12 @@ async fn side(
     }
     scope.explain(query, &reply).await;
     let ranking = rankings.remove(0);
+    if ranking.values.is_empty() && total(&reply) > 0 {
+        scope.note(format!(
+            "No event of the {name} has a value in `{}`. It may have another name there.",
+            column[0].name
+        ));
+    }
     let (is_complete, is_exact) = (ranking.remainder == 0, ranking.error == 0);
     Ok(Side { start: from, length, total: total(&reply), top: ranking.values, is_complete, is_exact })
 }

@@ -98,7 +98,10 @@ impl<'a> Inspection<'a> {
     fn conflicts(&self, fields: &Fields) -> Vec<String> {
         let named =
             self.clauses.iter().filter(|clause| clause.field != "*").flat_map(|clause| fields.matching(&clause.field));
+        // A sub-field is mostly absent where its field has another type, and the cluster does not list that.
+        let owner = |name| fields.fields.get_key_value(fields.owner_of(name)?);
         let conflicts: BTreeSet<_> = named
+            .filter_map(|(name, field)| if field.has_conflict() { Some((name, field)) } else { owner(name) })
             .filter(|(_, field)| field.has_conflict())
             .map(|(name, field)| (name, field.types_by_index()))
             .collect();

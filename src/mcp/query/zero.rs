@@ -85,7 +85,10 @@ pub async fn probe(inspection: &Inspection<'_>, fields: &Fields, clause: &Clause
             Some(Verdict::Slip(format!("`{name}` {cause}. Use match{}.", exact.unwrap_or_default())))
         }
         (Kind::Exact | Kind::FullText, Some(field), Some(value)) if field.is("keyword") => {
-            other_spelling(inspection, clause, value).await.map(Verdict::Slip)
+            match other_spelling(inspection, clause, value).await {
+                Some(notice) => Some(Verdict::Slip(notice)),
+                None => ignored_values(inspection, name, value).await.map(Verdict::Empty),
+            }
         }
         _ => None,
     };
@@ -137,6 +140,16 @@ async fn other_spelling(inspection: &Inspection<'_>, clause: &Clause, value: &st
     let spelling = stored.into_iter().find(|stored| stored.to_lowercase() == value.to_lowercase());
     let stored = spelling.map_or("it in another case".to_owned(), |spelling| format!("{spelling:?}"));
     Some(format!("`{name}` is case-sensitive: it holds {stored}, not {value:?}."))
+}
+
+/// A value past `ignore_above` is stored and not indexed. Only later minors of 7.x record that.
+async fn ignored_values(inspection: &Inspection<'_>, name: &str, value: &str) -> Option<String> {
+    matches(inspection, &json!({"term": {"_ignored": name}})).await?.then(|| {
+        format!(
+            "No indexed value of `{name}` is {:?}. Some were too long to index (ignore_above), and no query on it finds those.",
+            names::short(value)
+        )
+    })
 }
 
 async fn search(inspection: &Inspection<'_>, body: Value) -> Option<Datum> {

@@ -120,3 +120,16 @@ fn a_histogram_keeps_an_event_inside_its_last_millisecond() {
         assert_eq!(session(target).json("log_histogram", json!({"index": index}))["total"], 1);
     }
 }
+
+#[test]
+fn a_window_that_lacks_the_field_says_so() {
+    for target in testbed::targets() {
+        let index = events(target, "renamed", [(5, json!({"host": "a"})), (65, json!({"hostname": "a"}))]);
+        let answer = session(target).json(
+            "compare_windows",
+            json!({"index": index, "field": "host", "baseline_from": "2024-03-01T10:00", "baseline_to": "2024-03-01T11:00",
+                "selection_from": "2024-03-01T11:00", "selection_to": "2024-03-01T12:00"}),
+        );
+        assert_has(&notices(&answer), &["No event of the selection has a value in `host`"]);
+    }
+}
