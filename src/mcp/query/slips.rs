@@ -91,6 +91,7 @@ fn of_syntax(query: &str, joins_by_and: bool) -> Option<String> {
     };
     (0..tokens.len())
         .find_map(|at| comparison(&tokens[at..]))
+        .or_else(|| tokens.iter().find_map(|token| path(*token)))
         .or_else(|| small_operator(&tokens))
         .or_else(|| tokens.iter().find_map(in_group))
         .or_else(|| missing_operator(&tokens).filter(|_| !joins_by_and))
@@ -119,6 +120,20 @@ fn comparison(tokens: &[Token<'_>]) -> Option<String> {
     is_name.then(|| {
         let (name, meant) = (short(name), short(&meant));
         format!("Lucene reads the comparison of `{name}` as words to search for. Write `{meant}`, or quote a phrase.")
+    })
+}
+
+/// Such as `url:/api/orders`, which is the regular expression `api` or the word `orders` in any field.
+fn path(token: Token<'_>) -> Option<String> {
+    let (Token::Word(value) | Token::Term { value, .. }) = token else { return None };
+    let rest = value.strip_prefix('/').filter(|rest| !rest.contains('\\'))?.split_once('/')?.1;
+    (!rest.is_empty() && !rest.starts_with(['^', '~'])).then(|| {
+        let source = token.source();
+        let prefix = &source[..source.len() - value.len()];
+        // Inside quotes a wildcard is a plain character.
+        let meant = if value.contains('*') { value.replace('/', "\\/") } else { format!("\"{value}\"") };
+        let (source, meant) = (short(source), short(&format!("{prefix}{meant}")));
+        format!("Lucene reads `{source}` as a regular expression between the slashes, and a word. Write `{meant}`.")
     })
 }
 
@@ -164,6 +179,8 @@ mod tests {
             ("code != 5", "`NOT code:5`"),
             (r#"depot = "Mo i Rana""#, r#"`depot:"Mo i Rana"`"#),
             ("level:error depot:Bergen", "need not both"),
+            ("a:b AND url:/api/orders", r#"`url:"/api/orders"`"#),
+            ("/api/ord*", r"`\/api\/ord*`"),
             ("message:disk full", "`message:disk` and `full`"),
         ] {
             let notice = of_syntax(query, false).unwrap_or_default();
@@ -175,6 +192,9 @@ mod tests {
     fn sound_queries_pass() {
         let sound = ["a:>=5 AND NOT b:c", "not found", r#""a and b = c""#, "a:1 a:2", "+a:1 b:2", "a:1 -b:2", "a !b"];
         for query in sound.into_iter().chain(["url:a=b", "a:[1 TO 5] OR (b:c)^2", "a:(b c)"]) {
+            assert_eq!(of_syntax(query, false), None, "{query}");
+        }
+        for query in ["a:/b.*/", "a:/b/^2", r"a:/b\/c/", r"a:\/b\/c", r#"a:"/b/c""#] {
             assert_eq!(of_syntax(query, false), None, "{query}");
         }
         assert_eq!(of_syntax("a:1 b:2", true), None);

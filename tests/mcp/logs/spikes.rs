@@ -163,3 +163,14 @@ fn two_million_events() {
     let answer = session.ok("log_patterns", json!({"index": "logs-*", "size": 3}));
     println!("{answer}\nin {:.1?}", started.elapsed());
 }
+
+#[test]
+fn a_service_that_falls_silent_may_be_no_spike() {
+    for target in testbed::targets() {
+        let cart = (0..1200).map(|event| (event / 10, json!({"service": "cart"})));
+        let others = (0..240).map(|minute| (minute, json!({"service": "web"})));
+        let index = super::events(target, "silent", cart.chain(others));
+        let answer = session(target).json("explain_spike", json!({"index": index, "query_string": "service:cart"}));
+        assert_has(&super::notices(&answer), &["may be the usual rate, and its end a drop"]);
+    }
+}

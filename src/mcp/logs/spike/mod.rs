@@ -49,6 +49,9 @@ pub async fn run(context: &Context<'_>, input: ExplainSpikeInput) -> Outcome {
     if lacks_history {
         scope.note("No other day has data for these hours, so a daily rise can't be ruled out.");
     }
+    if spike.buckets.start < spike.buckets.len() / 4 {
+        scope.note("Little is known of the time before it, so this may be the usual rate, and its end a drop.");
+    }
 
     let flanks = baseline(&course, &spike.buckets);
     let around = any_of(flanks.iter().filter_map(|flank| scope.during(course.window(flank))));
