@@ -16,6 +16,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
+use crate::client::Cause;
 use crate::response::{ByQuery, Progress, Task};
 use crate::{Client, Error, Input, Result, api};
 
@@ -88,10 +89,16 @@ impl RunningTask {
         #[derive(Deserialize)]
         struct Cancelled {
             #[serde(default)]
-            node_failures: Vec<crate::client::Cause>,
+            node_failures: Vec<Cause>,
+            #[serde(default)]
+            task_failures: Vec<OfTask>,
+        }
+        #[derive(Deserialize)]
+        struct OfTask {
+            reason: Cause,
         }
         let reply: Cancelled = api::tasks::cancel().task_id(&self.id).send_raw(&self.client).await?.json()?;
-        match reply.node_failures.first() {
+        match reply.node_failures.first().or(reply.task_failures.first().map(|task| &task.reason)) {
             Some(failure) => {
                 Err(Error::Incomplete(format!("not cancelled: {}", failure.caused_by.as_deref().unwrap_or(failure))))
             }

@@ -71,8 +71,11 @@ async fn the_message_names_the_cluster_the_need_and_the_alternative() {
 async fn a_user_who_may_only_read_is_told_without_the_version() {
     let cluster = testbed::shared_secured();
     let (es, body) = (client(&cluster.url_as(READER)), json!({"query": "a"}));
-    let calls: [Request; 2] =
-        [api::eql::search(cluster.name("a")).body(&body).into(), api::opensearch::ppl().body(&body).into()];
+    let calls: [Request; 3] = [
+        api::eql::search(cluster.name("a")).body(&body).into(),
+        api::opensearch::sql().body(&body).into(),
+        api::opensearch::ppl().body(&body).into(),
+    ];
     for call in calls {
         let error = es.send(call).await.unwrap_err();
         assert!(matches!(error, Error::MissingEndpoint { cluster: None, .. }), "{error}");

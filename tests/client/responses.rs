@@ -1,6 +1,6 @@
 //! The typed responses, read from real nodes.
 
-use es7::response::{Action, HealthStatus, MultiGetItem, Relation, Total, WriteResult};
+use es7::response::{Action, HealthStatus, MultiGetItem, Relation, SearchFailure, Total, WriteResult};
 use es7::{Client, Error, api};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -136,7 +136,7 @@ async fn msearch_and_mget_report_each_item() {
         let lines = [json!({"index": index}), json!({}), json!({"index": absent}), json!({})];
         let responses = api::msearch().body(lines).send::<Book>(&es).await.unwrap().responses;
         assert_eq!(responses[0].as_ref().unwrap().hits.hits.len(), 3);
-        assert!(responses[1].as_ref().unwrap_err().is_missing_index());
+        assert!(matches!(&responses[1], Err(SearchFailure::Refused(error)) if error.is_missing_index()));
 
         let docs = json!({"docs": [{"_id": "3"}, {"_id": "9"}, {"_index": absent, "_id": "1"}]});
         match &api::mget().index(&index).body(&docs).send::<Book>(&es).await.unwrap().docs[..] {
@@ -243,4 +243,18 @@ async fn a_document_that_a_pipeline_drops_is_no_error() {
     let mock = Mock::sequence([Reply::ok(json!({"_id": "auto-generated", "_version": -4, "result": "noop"}))]);
     let written = api::index("a").pipeline("drop").body(&json!({})).send(&client(mock.url())).await.unwrap();
     assert_eq!(written.result, WriteResult::Noop);
+}
+
+#[tokio::test]
+async fn a_search_among_several_that_misses_a_shard_is_a_failure_with_its_hits() {
+    for target in testbed::targets() {
+        let (whole, other) = (numbered(target, 3), target.name("words"));
+        target.load(&other, [json!({"n": "one"})]);
+        let search = json!({"query": {"term": {"n": "one"}}});
+        let lines = [json!({"index": other}), search.clone(), json!({"index": [whole, other]}), search];
+        let responses = api::msearch().body(lines).send::<Value>(&client(target.url())).await.unwrap().responses;
+        let [Ok(_), Err(failure @ SearchFailure::Incomplete(page))] = &responses[..] else { panic!("{responses:?}") };
+        assert_eq!(page.hits.hits.len(), 1);
+        assert_says(failure, &["1 of 4 shards"]);
+    }
 }

@@ -3,6 +3,7 @@
 use es7::helpers::RunningTask;
 use es7::{Error, api};
 use serde_json::json;
+use testbed::mock::{Mock, Reply};
 
 use crate::support::*;
 
@@ -56,4 +57,12 @@ async fn a_cancelled_task_is_not_a_success() {
         assert_says(RunningTask::with_id(&es, task.id()).wait(|_| ()).await.unwrap_err(), &["cancelled"]);
         assert_says(task.cancel().await.unwrap_err(), &["not cancelled"]);
     }
+}
+
+#[tokio::test]
+async fn a_cancellation_that_fails_on_its_node_is_an_error() {
+    let failure = json!({"task_id": 1, "reason": {"type": "node_closed_exception", "reason": "closing"}});
+    let mock = Mock::sequence([Reply::ok(json!({"task_failures": [failure], "nodes": {}}))]);
+    let cancelled = RunningTask::with_id(&client(mock.url()), "a:1").cancel().await;
+    assert_says(cancelled.unwrap_err(), &["not cancelled", "node_closed_exception"]);
 }

@@ -39,7 +39,9 @@ pub(super) fn is_shown_by(error: &ApiError, endpoint: &Endpoint, sent: &Prepared
         }
         (403, "security_exception") => {
             let is_write = endpoint.effect == Effect::Read && reason.starts_with("action [indices:data/write/");
-            is_write || reason.starts_with("action [indices:data/read/get]")
+            // A path that starts with a word such as `_plugins` stores no document, whatever its effect.
+            let is_stored = own_word(1).is_some() && reason.starts_with("action [indices:data/write/index]");
+            is_write || is_stored || reason.starts_with("action [indices:data/read/get]")
         }
         (404, "") => own_word(2).is_some() && own_word(2) == document_type(error).as_deref(),
         _ => false,

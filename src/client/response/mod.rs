@@ -8,6 +8,7 @@ mod bulk;
 mod cluster;
 mod document;
 mod hit;
+mod multi_search;
 mod search;
 mod task;
 
@@ -16,5 +17,6 @@ pub use bulk::{Action, Bulk, BulkItem};
 pub use cluster::{Acknowledged, Health, HealthStatus, IndexHealth, Info, Version};
 pub use document::{Document, MultiGet, MultiGetItem, WriteResult, Written};
 pub use hit::{Hit, Hits, InnerHits, Nested, Relation, SortValues, Total};
-pub use search::{Clusters, Count, MultiSearch, Search, ShardFailure, Shards};
+pub use multi_search::{MultiSearch, SearchFailure};
+pub use search::{Clusters, Count, Search, ShardFailure, Shards};
 pub use task::{ByQuery, Progress, Task, TaskFailure, TaskInfo};

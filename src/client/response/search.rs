@@ -1,17 +1,15 @@
 //! Replies to searches and counts.
 
-use serde::de::{self, DeserializeOwned};
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
 use serde_json::Value;
-use serde_json::value::RawValue;
 
 use super::{Aggregations, Hits};
-use crate::client::{ApiError, Cause, Error, Result};
+use crate::client::{Cause, Error, Result};
 
 /// The reply to a search or a scroll.
 ///
 /// The cluster answers 200 even where shards failed or time ran out. `send` makes that an error, unless
-/// the call sets `allow_partial_search_results`. In a [`MultiSearch`] or a raw reply, [`Search::complete`] does.
+/// the call sets `allow_partial_search_results`. In a raw reply, [`Search::complete`] does.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(bound = "T: Deserialize<'de>")]
 #[non_exhaustive]
@@ -134,36 +132,4 @@ pub struct Count {
     /// The shards that were asked.
     #[serde(default, rename = "_shards")]
     pub shards: Shards,
-}
-
-/// The reply to `msearch`.
-#[derive(Clone, Debug, Deserialize)]
-#[serde(bound = "T: DeserializeOwned")]
-#[non_exhaustive]
-pub struct MultiSearch<T = Value> {
-    /// The milliseconds that the cluster took.
-    #[serde(default)]
-    pub took: u64,
-    /// The result of each search, in the order asked.
-    #[serde(deserialize_with = "searches")]
-    pub responses: Vec<Result<Search<T>, ApiError>>,
-}
-
-fn searches<'de, D: Deserializer<'de>, T: DeserializeOwned>(
-    deserializer: D,
-) -> Result<Vec<Result<Search<T>, ApiError>>, D::Error> {
-    #[derive(Deserialize)]
-    struct Verdict {
-        error: Option<de::IgnoredAny>,
-        status: Option<u16>,
-    }
-    let read = |json: &str| {
-        let verdict: Verdict = serde_json::from_str(json)?;
-        match verdict.error {
-            Some(_) => Ok(Err(ApiError::new(verdict.status.unwrap_or(500), json.to_owned().into()))),
-            None => serde_json::from_str(json).map(Ok),
-        }
-    };
-    let replies = Vec::<Box<RawValue>>::deserialize(deserializer)?;
-    replies.iter().map(|reply| read(reply.get()).map_err(de::Error::custom)).collect()
 }

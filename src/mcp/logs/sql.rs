@@ -63,16 +63,11 @@ async fn send(context: &Context<'_>, statement: &str, limit: usize) -> Result<Da
         Err(failure) => return Err(failure),
     };
     match context.datum(api::opensearch::sql().body(&json!({"query": statement}))).await {
-        Err(second) if second.is_missing_endpoint() || is_taken_for_a_document(&second) => refuse!(
+        Err(second) if second.is_missing_endpoint() => refuse!(
             "this cluster{} has no SQL, which needs Elasticsearch's default distribution or OpenSearch's SQL plugin. \
              Use search_logs, top_values or field_stats instead.",
             first.cluster().map(|cluster| format!(" ({cluster})")).unwrap_or_default()
         ),
         reply => reply,
     }
-}
-
-/// Without the plugin its path reads as an index and a type, and a reader is told that it may not write there.
-fn is_taken_for_a_document(failure: &Failure) -> bool {
-    failure.status() == Some(403) && failure.to_string().contains("[indices:data/write/")
 }
