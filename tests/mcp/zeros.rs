@@ -167,3 +167,20 @@ fn a_value_too_long_to_index_is_not_called_absent() {
         Session::start(target.url(), &[]).ok("count", json!({"index": index, "query": {"term": {"note": note}}}));
     assert_has(&answer, &["too long to index", "count: 0"]);
 }
+
+#[test]
+fn epoch_seconds_that_are_read_as_milliseconds_are_named_and_delete_nothing() {
+    const MARCH_2024: u64 = 1_709_251_200;
+    for target in targets() {
+        let mapping = json!({"at": {"type": "date"}, "second": {"type": "date", "format": "epoch_second"}});
+        let event = |second: u64| json!({"at": second * 1000, "second": second});
+        let index = fixtures::index(target, "epoch", mapping, [event(MARCH_2024 - 9), event(MARCH_2024 + 9)]);
+        let mut session = Session::start(target.url(), &[("ES_ALLOW_DESTRUCTIVE", "true")]);
+        let call = |field: &str, range| json!({"index": index, "query": {"range": {field: range}}});
+        let since = json!({"gte": MARCH_2024});
+        assert_has(&session.ok("count", call("at", since.clone())), &["as epoch seconds", "count: 2"]);
+        assert_has(&session.error("delete_by_query", call("at", since.clone())), &["Nothing was changed"]);
+        assert_eq!(session.ok("count", call("second", since)), "count: 1");
+        assert_eq!(session.ok("count", call("at", json!({"gte": MARCH_2024, "format": "epoch_second"}))), "count: 1");
+    }
+}

@@ -2,6 +2,7 @@
 
 mod body;
 mod clauses;
+mod epoch;
 mod exclusions;
 mod index;
 mod lucene;

@@ -156,6 +156,6 @@ async fn search(inspection: &Inspection<'_>, body: Value) -> Option<Datum> {
     inspection.context.datum(api::search().index(inspection.index).timeout("2s").body(&body)).await.ok()
 }
 
-fn within_nested(clause: &Clause, query: &Value) -> Value {
+pub fn within_nested(clause: &Clause, query: &Value) -> Value {
     clause.nested.as_ref().map_or_else(|| query.clone(), |path| json!({"nested": {"path": path, "query": query}}))
 }
