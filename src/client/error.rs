@@ -154,17 +154,27 @@ pub struct Cause {
     pub root_cause: Vec<Cause>,
     /// The next exception inward.
     pub caused_by: Option<Box<Cause>>,
+    failed_shards: Vec<FailedShard>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+struct FailedShard {
+    reason: Option<Cause>,
 }
 
 impl Cause {
     /// The first root cause, or this cause where none is listed.
     pub fn root(&self) -> &Self {
-        self.root_cause.first().unwrap_or(self)
+        // The first minors can list the envelope that carried it from another node.
+        self.root_cause.first().filter(|root| root.kind != "remote_transport_exception").unwrap_or(self)
     }
 
     /// The first line of the deepest reason under this one. Later lines can quote a whole document.
     pub fn innermost_reason(&self) -> Option<&str> {
-        let chain = std::iter::successors(self.caused_by.as_deref(), |cause| cause.caused_by.as_deref());
+        // The first minors keep a search's cause with its shards alone.
+        let first = self.caused_by.as_deref().or_else(|| self.failed_shards.first()?.reason.as_ref());
+        let chain = std::iter::successors(first, |cause| cause.caused_by.as_deref());
         chain.filter_map(|cause| cause.reason.as_deref()?.lines().next()).last()
     }
 

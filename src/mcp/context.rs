@@ -8,7 +8,7 @@ use super::caller::Caller;
 use super::failure::{Failure, refuse};
 use super::fields::FieldCache;
 use super::knowledge::Knowledge;
-use super::{guard, logs, secrets};
+use super::{guard, logs, partial, secrets};
 use crate::client::{Effect, Probe};
 use crate::{Client, Error, Reply, Request};
 
@@ -84,9 +84,12 @@ impl<'a> Context<'a> {
     /// Sends a request whose reply has no fixed shape, or holds the user's documents. Secrets in settings are masked.
     pub async fn datum(&self, request: impl Into<Request>) -> Result<Datum, Failure> {
         let request = request.into();
-        let endpoint = request.endpoint();
+        let (endpoint, runs_to_its_end) = (request.endpoint(), partial::runs_to_its_end(&request));
         let mut datum = Datum::parse(&self.send(request).await?.body)
             .map_err(|problem| Failure::new(format!("the reply cannot be read as JSON: {problem}.")))?;
+        if runs_to_its_end {
+            partial::drop_early_end(&mut datum);
+        }
         secrets::mask_reply_of(endpoint, &mut datum);
         Ok(datum)
     }

@@ -102,7 +102,8 @@ impl fmt::Display for Failure {
 /// The root cause, and the innermost reason where that says more.
 pub fn explain(cause: &Cause) -> String {
     let first_line = |text: &str| {
-        clip_to_bytes(text.lines().next().unwrap_or_default().trim_end_matches('.').to_owned(), MAX_REASON_BYTES)
+        let line = text.lines().next().unwrap_or_default();
+        clip_to_bytes(line.trim_end_matches(['.', ':', ' ', '{']).to_owned(), MAX_REASON_BYTES)
     };
     let root = first_line(&cause.root().to_string());
     match cause.innermost_reason().map(first_line) {
@@ -139,6 +140,14 @@ fn next_step_after(error: &ApiError) -> Option<&'static str> {
         (_, "document_missing_exception") => "Nothing was changed. To add a document use bulk.",
         (429, _) => "The cluster is busy: wait, then try again.",
         (300..=399, _) => "Redirects are not followed: set ES_HOST to the final address.",
+        _ if error
+            .cause
+            .innermost_reason()
+            .or(root.reason.as_deref())
+            .is_some_and(|it| it.contains("many buckets")) =>
+        {
+            "Ask for fewer buckets: a wider interval, a shorter range or a smaller size."
+        }
         (502..=504, _) => "The cluster or some of its shards are not available: see elasticsearch_health.",
         // The cluster's own advice, fielddata=true, can exhaust a node's heap.
         _ if says("fielddata=true") => {

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::answer::{Datum, clip_to_bytes, counted, fold};
+use crate::Request;
 
 /// More reasons than this repeat one another.
 const MOST_REASONS: usize = 3;
@@ -21,6 +22,22 @@ pub fn notices(reply: &Datum) -> Vec<String> {
     }
     notices.extend(failed_nodes(reply).map(|failed| format!("Partial: {failed}.")));
     notices
+}
+
+/// Whether a request is a search that sets no limit on the documents that it looks at.
+pub fn runs_to_its_end(request: &Request) -> bool {
+    const LIMIT: &str = "terminate_after";
+    matches!(request.endpoint().name, "search" | "msearch")
+        && request.argument(LIMIT).is_none()
+        && !String::from_utf8_lossy(request.body().unwrap_or_default()).contains(LIMIT)
+}
+
+/// OpenSearch 3 says of any search for no hits that it ended early, though its counts are whole.
+pub fn drop_early_end(reply: &mut Datum) {
+    reply.remove("terminated_early");
+    if let Some(Datum::List(responses)) = reply.member_mut("responses") {
+        responses.iter_mut().for_each(drop_early_end);
+    }
 }
 
 /// The nodes or tasks that failed under a reply that reports success.

@@ -114,6 +114,17 @@ fn arguments_are_never_guessed() {
 }
 
 #[test]
+fn a_search_is_said_to_stop_early_only_where_it_was_asked_to() {
+    for target in targets() {
+        let (index, mut session) = (fixtures::products(target), Session::start(target.url(), &[]));
+        let mut search = |body| session.ok("search", json!({"index": index, "queryBody": body}));
+        let whole = search(json!({"size": 0, "aggs": {"most": {"max": {"field": "price"}}}}));
+        assert!(!whole.contains('!'), "{target}: {whole}");
+        assert_has(&search(json!({"terminate_after": 1, "sort": "price"})), &["stopped early"]);
+    }
+}
+
+#[test]
 fn errors_give_the_root_cause_once_and_a_next_step() {
     for target in targets() {
         let index = fixtures::products(target);

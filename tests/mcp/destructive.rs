@@ -2,6 +2,7 @@
 
 use serde_json::json;
 use testbed::targets;
+use testbed::{Product, Version};
 
 use crate::fixtures;
 use crate::session::{ADMIN, DESTRUCTIVE, Session, assert_has, eventually, fact};
@@ -191,6 +192,8 @@ fn a_running_task_is_listed_followed_and_cancelled() {
         let again = eventually(|| {
             Some(session.call("cancel_task", json!({"taskId": id}))).filter(|result| result["isError"] == true)
         });
-        assert_has(&again.to_string(), &["is not found"]);
+        // The first minors have one error for a task that has ended and one that can't be cancelled.
+        let is_old = target.product() == Product::Elasticsearch && target.version() < Version(7, 7, 0);
+        assert_has(&again.to_string(), &[if is_old { "doesn't support cancellation" } else { "is not found" }]);
     }
 }

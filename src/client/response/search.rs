@@ -20,7 +20,7 @@ pub struct Search<T = Value> {
     /// Whether the search's own `timeout` cut it short.
     #[serde(default)]
     pub timed_out: bool,
-    /// Whether `terminate_after` cut it short.
+    /// Whether `terminate_after` cut it short. OpenSearch 3 also sets it on a whole search of `size` 0.
     #[serde(default)]
     pub terminated_early: bool,
     /// The shards that were asked.

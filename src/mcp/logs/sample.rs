@@ -63,7 +63,7 @@ impl Scope<'_> {
                 .members()
                 .first()
                 .and_then(|(_, times)| times.at("0").number())
-                .map(|time| time as Millis),
+                .map(super::time::of_number),
             index: hit.remove("_index"),
             id: hit.remove("_id"),
             source: hit.remove("_source"),

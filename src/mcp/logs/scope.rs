@@ -175,7 +175,7 @@ impl<'a> Scope<'a> {
         let field = json!({"field": self.time_field()?});
         let aggs = json!({"first": {"min": field}, "last": {"max": field}});
         let reply = self.search(json!({"size": 0, "query": query, "aggs": aggs})).await?;
-        let time = |path| reply.at(path).number().map(|time| time as Millis);
+        let time = |path| reply.at(path).number().map(super::time::of_number);
         Ok(time("aggregations.first.value").zip(time("aggregations.last.value")))
     }
 

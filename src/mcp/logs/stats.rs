@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::scope::{open, total};
-use super::time::{Millis, iso};
+use super::time::{iso, of_number};
 use super::{Findings, column, doc_count};
 use crate::mcp::answer::{Answer, Datum, fold, object, record, rounded};
 use crate::mcp::context::Context;
@@ -100,7 +100,7 @@ impl Stats {
 
 impl Findings for Stats {
     fn lean(self) -> Answer {
-        let shown = |value: f64| if self.is_time { iso(value as Millis).into() } else { Datum::from(value) };
+        let shown = |value: f64| if self.is_time { iso(of_number(value)).into() } else { Datum::from(value) };
         let estimate = |value: f64| shown(if value.abs() < 1.0 { value } else { rounded(value, 3) });
         let percentiles = object(self.percentiles.iter().map(|(name, value)| (name, estimate(*value))));
         Answer::new()

@@ -72,6 +72,13 @@ pub fn now() -> Millis {
     Timestamp::now().as_millisecond()
 }
 
+/// A time that an aggregation gives. The first minors give that of a `date_nanos` field in nanoseconds.
+pub fn of_number(number: f64) -> Millis {
+    const PAST_ANY_YEAR: f64 = 1e15;
+    let millis = if number >= PAST_ANY_YEAR { number / 1e6 } else { number };
+    millis.clamp(-PAST_ANY_YEAR, PAST_ANY_YEAR) as Millis
+}
+
 pub fn iso(time: Millis) -> String {
     Timestamp::from_millisecond(time).map_or_else(|_| time.to_string(), |time| time.to_string())
 }

@@ -66,7 +66,7 @@ async fn chain(scope: &mut Scope<'_>) -> Result<Vec<(String, Visit)>, Failure> {
     }
     let mut visits: BTreeMap<String, Visit> = BTreeMap::new();
     for bucket in parts.iter().flat_map(|part| part.at("top.buckets").items()) {
-        let time = |path| bucket.at(path).number().map(|time| time as Millis);
+        let time = |path| bucket.at(path).number().map(super::time::of_number);
         let Some((first, last)) = time("first.value").zip(time("last.value")) else { continue };
         let visit = visits.entry(key(bucket).to_owned()).or_insert(Visit { first, last, events: 0 });
         *visit = Visit {
