@@ -27,6 +27,11 @@ impl Process {
         self.memory("VmRSS")
     }
 
+    /// The part that is no file's pages, which other processes share and the kernel can drop.
+    pub fn own_megabytes(&self) -> Result<f64> {
+        self.memory("RssAnon")
+    }
+
     pub fn peak_megabytes(&self) -> Result<f64> {
         self.memory("VmHWM")
     }

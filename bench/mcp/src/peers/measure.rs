@@ -17,6 +17,7 @@ pub struct Figures {
     pub name: String,
     pub start_up_ms: f64,
     pub megabytes_at_rest: f64,
+    pub own_megabytes_at_rest: f64,
     pub megabytes_after_calls: f64,
     /// One for each case. None where the server has no tool for it.
     pub outcomes: Vec<Option<Outcome>>,
@@ -48,7 +49,7 @@ pub fn server(server: &Server, plan: &Plan) -> Result<Figures> {
     let start = |_| Ok(Session::start(server.command(plan.url))?.start_up);
     let mut start_ups = (0..plan.starts).map(start).collect::<Result<Vec<_>>>()?;
     start_ups.sort();
-    let megabytes_at_rest = session.process.megabytes()?;
+    let (megabytes_at_rest, own_megabytes_at_rest) = (session.process.megabytes()?, session.process.own_megabytes()?);
 
     let folder = plan.answers.join(server.name.replace(['/', ' '], "-"));
     fs::create_dir_all(&folder)?;
@@ -79,6 +80,7 @@ pub fn server(server: &Server, plan: &Plan) -> Result<Figures> {
         name: server.name.clone(),
         start_up_ms: milliseconds(start_ups[start_ups.len() / 2]),
         megabytes_at_rest,
+        own_megabytes_at_rest,
         megabytes_after_calls: session.process.megabytes()?,
         outcomes,
     })

@@ -36,6 +36,7 @@ pub fn comparison(servers: &[Figures]) {
     let each = |figure: fn(&Figures) -> f64| Vec::from_iter(servers.iter().map(figure).map(Cell::Figure));
     row("Start to `tools/list`, ms", &each(|server| server.start_up_ms), 1, Some(0.1));
     row("Memory at rest, MB", &each(|server| server.megabytes_at_rest), 1, Some(0.5));
+    row("Of that, not shared, MB", &each(|server| server.own_megabytes_at_rest), 1, None);
     row("Memory after the calls, MB", &each(|server| server.megabytes_after_calls), 1, None);
     let timed = CASES.iter().enumerate().filter(|(_, case)| case.is_timed);
     let ratios = timed.filter_map(|(position, case)| {
