@@ -166,8 +166,12 @@ struct FailedShard {
 impl Cause {
     /// The first root cause, or this cause where none is listed.
     pub fn root(&self) -> &Self {
-        // The first minors can list the envelope that carried it from another node.
-        self.root_cause.first().filter(|root| root.kind != "remote_transport_exception").unwrap_or(self)
+        if self.lists_its_root() { &self.root_cause[0] } else { self }
+    }
+
+    /// The first minors can list only the envelope that carried it from another node.
+    fn lists_its_root(&self) -> bool {
+        self.root_cause.first().is_some_and(|root| root.kind != "remote_transport_exception")
     }
 
     /// The first line of the deepest reason under this one. Later lines can quote a whole document.
@@ -212,10 +216,7 @@ impl ApiError {
             _ => progress_note(&error.body),
         };
         if let Some(note) = note {
-            let root = match error.cause.root_cause.first_mut() {
-                Some(root) => root,
-                None => &mut error.cause,
-            };
+            let root = if error.cause.lists_its_root() { &mut error.cause.root_cause[0] } else { &mut error.cause };
             root.reason =
                 Some(root.reason.as_ref().map_or_else(|| note.clone(), |reason| format!("{reason} ({note})")));
         }

@@ -65,6 +65,10 @@ impl Field {
         ["text", "match_only_text", "search_as_you_type"].iter().any(|kind| self.is(kind))
     }
 
+    pub fn is_date(&self) -> bool {
+        self.is("date") || self.is("date_nanos")
+    }
+
     pub fn is_parent(&self) -> bool {
         self.0.keys().all(|kind| kind == "object" || kind == "nested")
     }

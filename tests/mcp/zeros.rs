@@ -180,6 +180,11 @@ fn epoch_seconds_that_are_read_as_milliseconds_are_named_and_delete_nothing() {
         let since = json!({"gte": MARCH_2024});
         assert_has(&session.ok("count", call("at", since.clone())), &["as epoch seconds", "count: 2"]);
         assert_has(&session.error("delete_by_query", call("at", since.clone())), &["Nothing was changed"]);
+        let spared = json!({"range": {"at": {"gte": MARCH_2024 - 99, "lt": MARCH_2024}}});
+        for query in [json!({"bool": {"must_not": spared}}), json!({"query_string": {"query": "at:>=1709251200"}})] {
+            let refusal = session.error("delete_by_query", json!({"index": index, "query": query}));
+            assert_has(&refusal, &["as epoch seconds", "Nothing was changed"]);
+        }
         assert_eq!(session.ok("count", call("second", since)), "count: 1");
         assert_eq!(session.ok("count", call("at", json!({"gte": MARCH_2024, "format": "epoch_second"}))), "count: 1");
     }

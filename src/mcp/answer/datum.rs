@@ -234,6 +234,16 @@ impl<'de> Deserialize<'de> for Datum {
     }
 }
 
+impl From<&Datum> for Value {
+    fn from(datum: &Datum) -> Self {
+        match datum {
+            Datum::List(items) => items.iter().map(Self::from).collect(),
+            Datum::Object(members) => members.iter().map(|(key, value)| (key.as_str(), Self::from(value))).collect(),
+            scalar => scalar.scalar().unwrap_or_default(),
+        }
+    }
+}
+
 impl From<&Value> for Datum {
     fn from(value: &Value) -> Self {
         match value {

@@ -99,11 +99,11 @@ pub fn is_read(name: &str) -> bool {
 
 /// The variables that a file names less often after a change than before it.
 pub fn dropped(before: &str, after: &str) -> Vec<&'static str> {
-    [URLS, SECRETS, PATHS, PLAIN]
-        .concat()
-        .into_iter()
-        .filter(|name| after.matches(name).count() < before.matches(name).count())
-        .collect()
+    let count = |text: &str, name: &str| {
+        text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|word| *word == name).count()
+    };
+    let all = [URLS, SECRETS, PATHS, PLAIN, OTHER_NAMES].concat();
+    all.into_iter().filter(|name| count(after, name) < count(before, name)).collect()
 }
 
 /// An entry that names no file, such as `builtin`, stays as it is.
@@ -114,4 +114,9 @@ fn absolute(name: &str, list: &str) -> String {
         _ => entry.to_owned(),
     });
     entries.collect::<Vec<_>>().join(",")
+}
+
+#[test]
+fn a_dropped_variable_is_named_under_any_of_its_names() {
+    assert_eq!(dropped(r#"{"ES_HOST":"a","PASSWORD":"b"}"#, r#"{"ES_HOST":"c","ES_PASSWORD":"d"}"#), ["PASSWORD"]);
 }

@@ -15,18 +15,18 @@ const MOST_TIME_CANDIDATES: usize = 50;
 
 impl Scope<'_> {
     pub(super) async fn find_time_field(&mut self, asked: &str) -> Result<Option<String>, Failure> {
-        if self.fields.get(asked).is_some_and(is_date) {
+        if self.fields.get(asked).is_some_and(Field::is_date) {
             return Ok(Some(asked.to_owned()));
         }
         if asked != USUAL_TIME_FIELD {
             let field = self.field(asked).await?;
-            if !is_date(field) {
+            if !field.is_date() {
                 refuse!("`ts_field` takes a date field, and `{asked}` is {}.", column::types(field));
             }
             return Ok(Some(asked.to_owned()));
         }
         let fields = self.fields.clone();
-        let mut dates: Vec<_> = fields.leaves().filter(|(_, field)| is_date(field)).map(|(name, _)| name).collect();
+        let mut dates: Vec<_> = fields.leaves().filter(|(_, field)| field.is_date()).map(|(name, _)| name).collect();
         let rank = |name: &str| roles::TIME.iter().position(|usual| names::same_but_for_case(usual, name));
         dates.sort_by_key(|name| rank(name).unwrap_or(usize::MAX));
         dates.truncate(MOST_TIME_CANDIDATES);
@@ -48,7 +48,7 @@ impl Scope<'_> {
 
     /// A range drops the indices that keep their time elsewhere, and the cluster says nothing of it.
     pub(super) async fn note_indices_without_time(&mut self) {
-        let has_choice = self.fields.leaves().filter(|(_, field)| is_date(field)).count() > 1;
+        let has_choice = self.fields.leaves().filter(|(_, field)| field.is_date()).count() > 1;
         let Some(name) = self.time_field.clone().filter(|_| has_choice && self.fields.indices.len() > 1) else {
             return;
         };
@@ -59,8 +59,4 @@ impl Scope<'_> {
             self.note(format!("Partial: events of {indices} have no `{name}` and are left out; see ts_field."));
         }
     }
-}
-
-fn is_date(field: &Field) -> bool {
-    field.is("date") || field.is("date_nanos")
 }

@@ -4,37 +4,52 @@ use std::ops::Range;
 
 use serde_json::{Value, json};
 
-use super::{Clause, Inspection, Kind, zero};
+use super::zero::{self, Verdict};
+use super::{Clause, Inspection};
+use crate::mcp::fields::Field;
 
 /// The years 2001 to 2286.
 const LIKELY_SECONDS: Range<f64> = 1e9..1e10;
 
 impl Inspection<'_> {
-    pub(super) async fn seconds_read_as_millis(&self) -> Option<String> {
-        for (clause, bound) in self.clauses.iter().filter_map(|clause| Some((clause, bound_in_seconds(clause)?))) {
-            let name = &clause.field;
-            if !self.fields().await?.get(name).is_some_and(|field| field.is("date") || field.is("date_nanos")) {
-                continue;
-            }
-            // Only the mapping knows the field's format, so this asks whether the two readings differ.
-            let as_written = json!({"range": {name: {"lt": bound}}});
-            let as_seconds = json!({"range": {name: {"lt": bound, "format": "epoch_second"}}});
-            let between = json!({"bool": {"filter": as_seconds, "must_not": as_written}});
-            if zero::matches(self, &zero::within_nested(clause, &between)).await == Some(true) {
-                return Some(format!(
-                    "`{name}` does not read {bound} as epoch seconds. Add \"format\":\"epoch_second\" to the range."
-                ));
+    /// The first bound that is misread, or that could not be checked.
+    pub(super) async fn epoch_seconds(&self) -> Verdict {
+        for (clause, bound) in self.clauses.iter().filter_map(|clause| Some((clause, latest_bound(clause)?))) {
+            match self.is_misread(clause, bound).await {
+                Some(false) => {}
+                Some(true) => {
+                    return Verdict::Slip(format!(
+                        "`{}` does not read {bound} as epoch seconds. Give a date, or a range with a format.",
+                        clause.field
+                    ));
+                }
+                None => return Verdict::Unknown,
             }
         }
-        None
+        Verdict::Matches
+    }
+
+    /// Only the mapping knows a field's format, so this asks which reading has documents before it.
+    async fn is_misread(&self, clause: &Clause, bound: u64) -> Option<bool> {
+        if !self.fields().await?.get(&clause.field).is_some_and(Field::is_date) {
+            return Some(false);
+        }
+        let has_any = async |range: Value| {
+            zero::matches(self, &zero::within_nested(clause, &json!({"range": {&clause.field: range}}))).await
+        };
+        Some(!has_any(json!({"lte": bound})).await? && has_any(json!({"lte": bound, "format": "epoch_second"})).await?)
     }
 }
 
-fn bound_in_seconds(clause: &Clause) -> Option<&Value> {
-    let range = Some(&clause.query["range"][&clause.field]).filter(|_| clause.kind == Kind::Range)?;
-    let is_likely = |bound: &&Value| {
-        bound.as_f64().or_else(|| bound.as_str()?.parse().ok()).is_some_and(|number| LIKELY_SECONDS.contains(&number))
+fn latest_bound(clause: &Clause) -> Option<u64> {
+    let numbers: Vec<f64> = match (&clause.query["range"][&clause.field], &clause.query["query_string"]["query"]) {
+        (Value::Object(range), _) if !range.contains_key("format") => {
+            range.values().filter_map(|bound| bound.as_f64().or_else(|| bound.as_str()?.parse().ok())).collect()
+        }
+        (_, Value::String(term)) if term.contains(['<', '>', '[', '{']) => {
+            term.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse().ok()).collect()
+        }
+        _ => return None,
     };
-    let mut bounds = ["gte", "gt", "from", "lte", "lt", "to"].into_iter().map(|key| &range[key]);
-    bounds.find(is_likely).filter(|_| range.get("format").is_none())
+    numbers.into_iter().filter(|number| LIKELY_SECONDS.contains(number)).map(|number| number as u64).max()
 }

@@ -13,6 +13,11 @@ impl Inspection<'_> {
         if let Some(slip) = self.slips().await.first() {
             refuse!("`query` may match more than is meant. {slip} Nothing was changed.");
         }
+        match self.epoch_seconds().await {
+            Verdict::Slip(slip) => refuse!("`query` may match other times than are meant. {slip} Nothing was changed."),
+            Verdict::Unknown => refuse!("how the cluster reads the range could not be checked. Nothing was changed."),
+            Verdict::Matches | Verdict::Empty(_) => {}
+        }
         match self.void_exclusion().await? {
             Some(slip) => refuse!("an exclusion in `query` would spare no document. {slip} Nothing was changed."),
             None => Ok(()),

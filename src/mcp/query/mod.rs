@@ -73,7 +73,10 @@ impl<'a> Inspection<'a> {
         }
         self.context.field_cache.saw_shards(self.index, reply.at("_shards.total").count().unwrap_or(0));
         let partial = partial::notices(reply);
-        let slips = self.slips().await;
+        let mut slips = self.slips().await;
+        if let zero::Verdict::Slip(slip) = self.epoch_seconds().await {
+            slips.push(slip);
+        }
         let Some(fields) = self.fields().await else { return [partial, slips].concat() };
         let is_whole = partial.is_empty();
 

@@ -28,12 +28,11 @@ pub fn query_strings(query: &Value) -> Vec<Value> {
 
 impl Inspection<'_> {
     pub async fn slips(&self) -> Vec<String> {
-        let mut notices = Vec::from_iter(self.seconds_read_as_millis().await);
         if self.query_strings.is_empty() {
-            return notices;
+            return Vec::new();
         }
         let fields = self.fields().await.unwrap_or_default();
-        let mut probes = Vec::new();
+        let (mut notices, mut probes) = (Vec::new(), Vec::new());
         for options in &self.query_strings {
             let query = options["query"].as_str().unwrap_or_default();
             let joins_by_and = options["default_operator"].as_str().is_some_and(|it| it.eq_ignore_ascii_case("and"));

@@ -4,21 +4,30 @@ use serde_json::json;
 
 use super::fill::Filler;
 use super::load;
+use crate::client::Effect;
 use crate::mcp::arguments::Signature;
+use crate::mcp::guard;
 
-/// A mistake has a place in the file. A skill that loads builds its requests, whatever its placeholders hold.
-pub fn skill(text: &str) {
+/// A mistake has a place in the file. A skill that is listed as a read stays one, whatever its placeholders hold.
+pub fn skill(text: &str) -> bool {
     let skill = match load::skill(text, |_| None) {
         Ok(skill) => skill,
-        Err(mistake) => return assert!(mistake.at <= text.len() && !mistake.message.is_empty()),
+        Err(mistake) => {
+            assert!(mistake.at <= text.len() && !mistake.message.is_empty());
+            return false;
+        }
     };
     let _ = Signature::new(skill.input_schema()).read(Default::default());
     for step in &skill.steps {
-        assert!(step.effect <= skill.effect);
         for value in [None, Some(json!("\"}/../?")), Some(json!(-1)), Some(json!([])), Some(json!(["a", 1]))] {
             let (request, _) = step.request(&Filler(&|_| value.clone()));
-            assert_eq!(request.endpoint().name, step.endpoint.name);
-            let _ = request.prepare();
+            let Ok(sent) = request.prepare() else { continue };
+            let segments = |path: &str| path.split('?').next().unwrap_or_default().matches('/').count();
+            assert_eq!(segments(&sent.target), segments(sent.route.template), "{sent:?}");
+            // Where a body decides the effect, the guard judges each call.
+            let is_read = skill.effect == Effect::Read && step.endpoint.effect == Effect::Read;
+            assert!(!is_read || guard::needed_ceiling(&request) == Effect::Read, "{request:?}");
         }
     }
+    true
 }

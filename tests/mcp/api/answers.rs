@@ -50,7 +50,10 @@ fn explains_searches_as_the_search_tool_does() {
         let lines =
             json!([{"index": index}, {"query": {"term": {"level": "WARN"}}}, {"index": format!("{index}-no")}, {}]);
         let answer = call(json!({"endpoint": "msearch", "body": lines}));
-        assert_has(&answer, &["! Search 1: ", "warn", "! Search 2: It failed: no such index"]);
+        assert_has(
+            &answer,
+            &["! Search 1: ", "warn", "! Search 2: It failed: index_not_found_exception: no such index"],
+        );
 
         let first = call(path(format!("/{index}/_search?scroll=1m&size=2")));
         let id = fact(&first, "_scroll_id");

@@ -230,7 +230,7 @@ fn several_searches_keep_their_lines_and_tell_of_each_failure() {
         let (index, mut session) = (parts(target), Session::start(target.url(), &[variable(&skills), JSON]));
         assert_eq!(session.json("several", json!({"index": index})), json!({"responses": [{"total": 5}]}));
         let failed = session.ok("several", json!({"index": index, "other": format!("{index}-no")}));
-        assert_has(&failed, &["Search 1: It failed: no such index"]);
+        assert_has(&failed, &["Search 1: It failed: index_not_found_exception: no such index"]);
     }
 }
 

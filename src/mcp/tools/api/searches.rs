@@ -10,7 +10,7 @@ use crate::mcp::context::Context;
 use crate::mcp::guard::body::strings;
 use crate::mcp::query::Inspection;
 use crate::mcp::tools::search::{aggregations, tidy_hit};
-use crate::mcp::{hits, partial};
+use crate::mcp::{failure, hits, partial};
 
 const LOWER_BOUND: &str = "The total is a lower bound. Set track_total_hits to true for the exact one.";
 
@@ -77,8 +77,8 @@ pub async fn of_several(context: &Context<'_>, request: &Request, reply: &Datum)
     for (position, (response, (index, body))) in responses.iter().zip(pairs_of(request)).enumerate() {
         let found = match response.find("error") {
             Some(error) => {
-                let reason = error.find("root_cause.0.reason").unwrap_or(error.at("reason"));
-                vec![format!("It failed: {}.", reason.text())]
+                let cause = serde_json::from_value(error.into()).unwrap_or_default();
+                vec![format!("It failed: {}.", failure::explain(&cause))]
             }
             None => notices(context, index.as_deref().filter(|_| is_plain), &body, response).await,
         };
