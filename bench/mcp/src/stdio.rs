@@ -51,7 +51,8 @@ impl Host for Pipes {
         loop {
             let mut line = String::new();
             ensure!(self.output.read_line(&mut line)? > 0, "the server ended");
-            if line.starts_with('{') && !line.contains(r#""method":"notifications/"#) {
+            ensure!(line.starts_with('{'), "the server wrote something else than the protocol: {line:.200}");
+            if !line.contains(r#""method":"notifications/"#) {
                 return Ok(line);
             }
         }

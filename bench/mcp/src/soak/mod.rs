@@ -1,7 +1,7 @@
 //! A long run of mixed calls on a real node, through a relay that breaks one reply in ten.
 //!
 //! It fails on a panic, on a call with no response, on memory that grows, on a socket or search context
-//! that stays open, and unless every tool that reads works again once the replies are whole.
+//! that stays open, and unless every tool works again once the replies are whole.
 
 mod damage;
 mod traffic;
@@ -25,6 +25,7 @@ use crate::servers::{self, Server};
 use crate::stdio::Session;
 use crate::table_header;
 use crate::tour::scene::{self, Menu, Size};
+use crate::tour::script::Task;
 use traffic::Traffic;
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(2);
@@ -62,11 +63,11 @@ pub fn run(ours: &Server, options: &Options) -> Result<()> {
         let outcome = if name == "HTTP" {
             let listener = Listener::start(ours.kind, command)?;
             soak.watch(name, &listener.process, &traffic, || traffic.over_http(&listener, random))
-                .and_then(|()| check_recovery(&mut listener.connect(None)?, menu))
+                .and_then(|()| check_recovery(&mut listener.connect(None)?, menu, &soak.node))
         } else {
             let Session { process, mut pipes, .. } = Session::start(command)?;
             soak.watch(name, &process, &traffic, || traffic.over_stdio(&mut pipes, random))
-                .and_then(|()| check_recovery(&mut pipes, menu))
+                .and_then(|()| check_recovery(&mut pipes, menu, &soak.node))
         };
         let said = fs::read_to_string(&log)?;
         ensure!(!said.contains("panicked"), "the server panicked: see {}", log.display());
@@ -109,8 +110,11 @@ impl Soak {
                 memory.push(server.megabytes()?);
                 if quarter == 1 {
                     self.node.kill(0);
+                    // Calls fail at once meanwhile, and would use up the run.
+                    traffic.is_slowed.store(true, Relaxed);
                     self.node.restart(0);
                     self.node.get("/_cluster/health?wait_for_status=yellow&timeout=60s");
+                    traffic.is_slowed.store(false, Relaxed);
                 }
             }
             wait_for(traffic, usize::MAX, &driver, server)?;
@@ -128,6 +132,7 @@ impl Soak {
             "| {name} | {total} | {succeeded} | {failed} | {cancelled} | {seconds} | {sizes} | {before}, {after} |"
         );
         ensure!(is_at_rest, "sockets stay open");
+        ensure!(succeeded > failed, "most calls failed");
         let contexts = &self.node.get("/_stats/search")["_all"]["total"]["search"]["open_contexts"];
         ensure!(contexts == 0, "{contexts} search contexts stay open");
         process::check_flat(&memory)
@@ -155,6 +160,16 @@ fn eventually(holds: impl Fn() -> Result<bool>) -> Result<bool> {
     holds()
 }
 
-fn check_recovery(host: &mut impl Host, menu: Menu) -> Result<()> {
-    menu.reads().iter().try_for_each(|call| host.call(call).map(drop))
+fn check_recovery(host: &mut impl Host, menu: Menu, node: &Cluster) -> Result<()> {
+    // The mixed calls have left these in any state, and may have started tasks that write to them.
+    node.get("/_tasks?actions=*reindex,*byquery&wait_for_completion");
+    for made in ["trial*", "_index_template/trial*"] {
+        node.request("DELETE", made, None);
+    }
+    let mut task = Task::default();
+    for call in [menu.reads(), menu.changes()].concat() {
+        let answer = host.call(&task.put_into(call))?;
+        task.note(&answer);
+    }
+    Ok(())
 }

@@ -1,7 +1,7 @@
 //! Keeping a server busy with a mix of calls, and giving up on some.
 
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -22,6 +22,7 @@ pub struct Traffic {
     reads: Vec<Call>,
     changes: Vec<Call>,
     pub total: usize,
+    pub is_slowed: AtomicBool,
     pub started: AtomicUsize,
     pub succeeded: AtomicUsize,
     pub failed: AtomicUsize,
@@ -31,7 +32,8 @@ pub struct Traffic {
 impl Traffic {
     pub fn new(menu: Menu, total: usize) -> Self {
         let [started, succeeded, failed, cancelled] = Default::default();
-        Self { reads: menu.reads(), changes: menu.changes(), total, started, succeeded, failed, cancelled }
+        let (reads, changes, is_slowed) = (menu.reads(), menu.changes(), AtomicBool::new(false));
+        Self { reads, changes, total, is_slowed, started, succeeded, failed, cancelled }
     }
 
     /// Calls are in flight together on the one pair of pipes.
@@ -89,6 +91,9 @@ impl Traffic {
     fn next(&self, random: &mut Rng) -> Option<String> {
         if self.started.fetch_add(1, Relaxed) >= self.total {
             return None;
+        }
+        if self.is_slowed.load(Relaxed) {
+            thread::sleep(Duration::from_millis(50));
         }
         let is_change = random.u8(..100) == 0 && !self.changes.is_empty();
         let mut call = random.choice(if is_change { &self.changes } else { &self.reads })?.clone();

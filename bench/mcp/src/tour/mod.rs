@@ -10,13 +10,14 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 use serde_json::Value;
 
-use crate::host::{self, Answer, Call, Host};
+use crate::host::{self, Call, Host};
 use crate::http::Listener;
 use crate::replay::Replay;
 use crate::servers::{self, Server};
 use crate::stdio::Session;
 use crate::{milliseconds, table_header};
 use scene::{Menu, Size};
+use script::Task;
 
 /// How long each call is repeated.
 const SPAN: Duration = Duration::from_millis(200);
@@ -55,9 +56,9 @@ fn measure(ours: &Server, node: &str) -> Result<()> {
         let command = || menu.command(ours, replay.url());
         let script = [menu.reads(), menu.changes()].concat();
         check_covers(&script, &Session::start(command())?.tools)?;
-        let mut task = String::new();
+        let mut task = Task::default();
         for (position, call) in script.into_iter().enumerate() {
-            let call = with_task(call, &task);
+            let call = task.put_into(call);
             if position < menu.reads().len() {
                 // The first run of any code on the node is slow.
                 Session::start(command())?.pipes.call(&call)?;
@@ -68,7 +69,7 @@ fn measure(ours: &Server, node: &str) -> Result<()> {
             let answer = session.pipes.call(&call)?;
             let (with_node, (requests, reply_bytes)) = (began.elapsed(), replay.size());
             fs::write(answers.join(format!("{}-{position}.txt", call.0)), &answer.text)?;
-            task = started_task(&answer).unwrap_or(task);
+            task.note(&answer);
 
             let calls = (SPAN.div_duration_f64(session.cost(&call, 1)?.wall) as u32).max(3);
             let stdio = session.cost(&call, calls)?;
@@ -99,15 +100,4 @@ fn check_covers(script: &[Call], listing: &str) -> Result<()> {
         ensure!(script.iter().any(|call| tool["name"] == call.0), "the script has no call of {}", tool["name"]);
     }
     Ok(())
-}
-
-fn with_task(mut call: Call, task: &str) -> Call {
-    if call.1["taskId"] == script::TASK {
-        call.1["taskId"] = task.into();
-    }
-    call
-}
-
-fn started_task(answer: &Answer) -> Option<String> {
-    answer.text.lines().find_map(|line| line.strip_prefix("taskId: ")).map(str::to_owned)
 }

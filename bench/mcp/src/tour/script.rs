@@ -4,10 +4,28 @@ use serde_json::{Value, json};
 use testbed::data::Products;
 
 use super::scene::Menu;
-use crate::host::Call;
+use crate::host::{Answer, Call};
 
 /// Stands for the id of the last task that a call started.
-pub const TASK: &str = "the task";
+const TASK: &str = "the task";
+
+#[derive(Default)]
+pub struct Task(String);
+
+impl Task {
+    pub fn note(&mut self, answer: &Answer) {
+        if let Some(id) = answer.text.lines().find_map(|line| line.strip_prefix("taskId: ")) {
+            self.0 = id.to_owned();
+        }
+    }
+
+    pub fn put_into(&self, mut call: Call) -> Call {
+        if call.1["taskId"] == TASK {
+            call.1["taskId"] = self.0.as_str().into();
+        }
+        call
+    }
+}
 
 impl Menu {
     pub fn reads(self) -> Vec<Call> {
