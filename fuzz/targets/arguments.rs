@@ -1,3 +1,5 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|text: &str| _ = es7::mcp::fuzz::arguments(text));
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    es7::mcp::fuzz::arguments(text);
+});

@@ -163,7 +163,7 @@ fn eventually(holds: impl Fn() -> Result<bool>) -> Result<bool> {
 fn check_recovery(host: &mut impl Host, menu: Menu, node: &Cluster) -> Result<()> {
     // The mixed calls have left these in any state, and may have started tasks that write to them.
     node.get("/_tasks?actions=*reindex,*byquery&wait_for_completion");
-    for made in ["trial*", "_index_template/trial*"] {
+    for made in ["trial*", "_index_template/*"] {
         node.request("DELETE", made, None);
     }
     let mut task = Task::default();
