@@ -113,7 +113,9 @@ fn answer(method: &str, path: &str, body: &[u8], documents: usize) -> Result<(u1
         format!(r#"{{"index":{}}}"#, addressed(1, rest))
     });
     static HITS: LazyLock<Vec<String>> = LazyLock::new(|| {
-        (0..LARGEST_PAGE).map(|n| addressed(n, &format!(r#""_score":null,"_source":{},"sort":[{n}]"#, source(n)))).collect()
+        (0..LARGEST_PAGE)
+            .map(|n| addressed(n, &format!(r#""_score":null,"_source":{},"sort":[{n}]"#, source(n))))
+            .collect()
     });
     Ok(match method {
         "GET" => (200, FOUND.clone()),
