@@ -1,7 +1,7 @@
 //! A node with security and TLS: each way to sign in, and a user who may only search.
 
 use serde_json::json;
-use testbed::{ADMIN, READER, shared_secured, shared_tls};
+use testbed::{ADMIN, Cluster, READER, Server, shared_secured, shared_tls};
 
 use crate::fixtures;
 use crate::session::{Session, assert_has, run};
@@ -81,4 +81,26 @@ fn password_hashes_are_out_of_reach_even_for_a_superuser() {
     }
     assert_has(&session.error("get_document", json!({"index": ".security", "id": "user-kim"})), &["credentials"]);
     assert_has(&session.error("reindex", json!({"sourceIndex": ".s*", "destIndex": "copy"})), &["credentials"]);
+}
+
+#[test]
+fn an_alias_does_not_bring_password_hashes_within_reach() {
+    // On a shared node the alias would meet other tests' wildcards.
+    let cluster = &Cluster::builder(Server::Es7_10).security().start().unwrap();
+    cluster.ok("PUT", "/_security/user/lee", json!({"password": "lees-password", "roles": []}));
+    let audit = fixtures::index(cluster, "audit", json!({}), [json!({"about": {"_index": ".security-7"}})]);
+    let mut session = Session::start(&cluster.url_as(ADMIN), &[]);
+    assert_has(&session.ok("search", json!({"index": audit})), &[".security-7"]);
+
+    let alias = "careless";
+    cluster.ok("POST", "/_aliases", json!({"actions": [{"add": {"index": ".security-7", "alias": alias}}]}));
+    let errors = [
+        ("search", json!({"index": alias})),
+        ("search", json!({"index": "*"})),
+        ("search", json!({"index": alias, "queryBody": {"size": 0, "aggs": {"some": {"top_hits": {}}}}})),
+        ("get_document", json!({"index": alias, "id": "user-lee"})),
+        ("reindex", json!({"sourceIndex": alias, "destIndex": "copy"})),
+    ]
+    .map(|(tool, arguments)| session.error(tool, arguments));
+    errors.iter().for_each(|error| assert_has(error, &["an alias leads to `.security-7`"]));
 }

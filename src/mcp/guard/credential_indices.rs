@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use crate::mcp::answer::Datum;
 use crate::mcp::failure::{Failure, refuse};
 use crate::mcp::names;
 
@@ -42,6 +43,26 @@ pub fn exclude(expression: &str) -> Result<Option<String>, Failure> {
 /// For the places that take no exclusion.
 pub fn avoid(expression: &str) -> Result<(), Failure> {
     exclude(expression)?.map_or(Ok(()), |_| Err(too_wide(expression)))
+}
+
+/// Judges the name that the cluster gives for an index, which an alias may have hidden from the request.
+pub fn check_reached(index: &str) -> Result<(), Failure> {
+    let local = index.split_once(':').map_or(index, |(_, local)| local);
+    if PREFIXES.iter().any(|prefix| local.starts_with(prefix)) {
+        refuse!("an alias leads to `{}`, which holds credentials. Name the other indices.", names::short(index));
+    }
+    Ok(())
+}
+
+/// Refuses a reply that holds a document of those indices.
+pub fn check_reply(reply: &Datum) -> Result<(), Failure> {
+    reply.items().iter().try_for_each(check_reply)?;
+    reply.members().iter().try_for_each(|(key, value)| match key.as_str() {
+        "_index" => check_reached(value.text()),
+        // The user's own data may name any index.
+        "_source" | "key" => Ok(()),
+        _ => check_reply(value),
+    })
 }
 
 fn too_wide(expression: &str) -> Failure {

@@ -1,6 +1,7 @@
 //! No request returns credentials: not by its endpoint, its index, or an index that its body names.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::body::{self, strings};
@@ -107,11 +108,19 @@ fn check_references(value: &Value, keys: &[&str]) -> Result<(), Failure> {
 }
 
 /// A template can put a lookup together from its parameters, so the cluster renders it first.
-fn check_template<'a>(context: &'a Context<'a>, template: &'a Value) -> Pending<'a, Result<(), Failure>> {
+async fn check_template(context: &Context<'_>, template: &Value) -> Result<(), Failure> {
+    check_references(&rendered(context, template).await?.into(), &[])
+}
+
+/// The search that a template stands for. Boxed, since the guards call it and it passes the guards.
+pub fn rendered<'a>(context: &'a Context<'a>, template: &'a Value) -> Pending<'a, Result<Object, Failure>> {
+    #[derive(Deserialize)]
+    struct Rendered {
+        template_output: Object,
+    }
     Box::pin(async move {
         let Some(render) = catalog::find("render_search_template") else { refuse!("a template can't be checked.") };
-        let rendered: Object = context.json(Request::new(render).with_json(template)).await?;
-        check_references(&rendered.into(), &[])
+        Ok(context.json::<Rendered>(Request::new(render).with_json(template)).await?.template_output)
     })
 }
 

@@ -13,6 +13,8 @@ pub mod sql;
 mod targets;
 
 pub use changes::{DESTRUCTIVE_SWITCH, admit_change, needed_ceiling};
+pub use credential_indices::check_reply;
+pub use credentials::rendered;
 pub use effect::effect;
 pub use targets::{check_index, check_name};
 

@@ -38,7 +38,22 @@ pub async fn check(context: &Context<'_>, request: &Request) -> Result<(), Failu
         check_index_name(&index)?;
         check_resolved(context, &index, endpoint).await?;
     }
+    if endpoint.name == "reindex" {
+        for source in strings(&body::json(request)?["source"]["index"]) {
+            check_source(context, &source).await?;
+        }
+    }
     Ok(())
+}
+
+/// A copy would put credentials where any tool can read them.
+async fn check_source(context: &Context<'_>, source: &str) -> Result<(), Failure> {
+    credential_indices::avoid(source)?;
+    match resolve(context, source).await {
+        // It is on another cluster, or the copy will fail for the same reason.
+        Err(failure) if matches!(failure.status(), Some(400 | 403 | 404)) => Ok(()),
+        indices => indices?.iter().try_for_each(|index| credential_indices::check_reached(index)),
+    }
 }
 
 /// Checks an index before a tool reads from it in order to change it.
@@ -54,11 +69,7 @@ fn changed_indices(request: &Request) -> Result<BTreeSet<String>, Failure> {
         "bulk" => indices.extend(
             bulk_actions(request).map_err(Failure::new)?.iter().flat_map(|(_, metadata)| strings(&metadata["_index"])),
         ),
-        "reindex" => {
-            let body = body::json(request)?;
-            strings(&body["source"]["index"]).iter().try_for_each(|source| credential_indices::avoid(source))?;
-            indices.extend(strings(&body["dest"]["index"]));
-        }
+        "reindex" => indices.extend(strings(&body::json(request)?["dest"]["index"])),
         "indices.update_aliases" => {
             let body = body::json(request)?;
             for AliasAction { verb, indices: named, aliases } in alias_actions(&body) {

@@ -16,10 +16,11 @@ use crate::curated::{Object, Shape};
 use crate::mcp::answer::{Answer, Datum, record};
 use crate::mcp::context::Context;
 use crate::mcp::failure::{Failure, refuse};
-use crate::mcp::hits;
 use crate::mcp::query::Inspection;
 use crate::mcp::tools::api::{self, gaps, searches};
 use crate::mcp::tools::{Outcome, plain, search};
+use crate::mcp::{guard, hits};
+use crate::tools::groups;
 
 const AFTER_CUT: &str = "Call it with arguments that ask for less.";
 
@@ -104,7 +105,10 @@ impl<'a> Run<'a> {
     }
 
     async fn refuse_slips(&self, request: &Request) -> Result<(), Failure> {
-        for (index, body) in searches::of(request) {
+        for (index, mut body) in searches::of(request) {
+            if groups::SEARCH_TEMPLATES.has(request.endpoint()) {
+                body = guard::rendered(self.context, &body.into()).await?;
+            }
             Inspection::new(self.context, index.as_deref().unwrap_or("*"), &body).refuse_slips().await?;
         }
         Ok(())

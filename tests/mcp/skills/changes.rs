@@ -144,14 +144,17 @@ fn an_exclusion_that_would_spare_nothing_stops_the_deletion_that_its_search_feed
             body = '{{"query": {{"ids": {{"values": "{{{{steps.again.hits.hits.*._id}}}}"}}}}}}'"#
         )
     };
+    let written = query.replace("{{colour}}", "{{{{kept}}");
+    let template = format!(r#"{{"source": {written}, "params": {{"kept": "{{{{colour}}}}"}}}}"#);
     let skills = folder(&[
+        ("template", &purge("colour", "search_template", &template, "hits.hits")),
         ("keep", &purge("colour", "search", query, "hits.hits")),
         ("misspelt", &purge("color", "search", query, "hits.hits")),
         ("several", &purge("colour", "msearch", &format!("[{{}}, {query}]"), "responses.0.hits.hits")),
     ]);
     for target in targets() {
         let (index, mut session) = (parts(target), Session::start(target.url(), &[variable(&skills), DESTRUCTIVE]));
-        for (skill, colour) in [("keep", "Red"), ("misspelt", "red"), ("several", "Red")] {
+        for (skill, colour) in [("keep", "Red"), ("misspelt", "red"), ("several", "Red"), ("template", "Red")] {
             let error = session.error(skill, json!({"index": index, "colour": colour}));
             assert_has(&error, &["would spare no document", "in the step `others`"]);
         }

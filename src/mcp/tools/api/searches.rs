@@ -11,6 +11,7 @@ use crate::mcp::guard::body::strings;
 use crate::mcp::query::Inspection;
 use crate::mcp::tools::search::{aggregations, tidy_hit};
 use crate::mcp::{failure, hits, partial};
+use crate::tools::groups;
 
 const LOWER_BOUND: &str = "The total is a lower bound. Set track_total_hits to true for the exact one.";
 
@@ -18,12 +19,12 @@ pub fn is_result(endpoint: &str, reply: &Datum) -> bool {
     endpoint == "count" || matches!(reply.at("hits.hits"), Datum::List(_))
 }
 
-/// Each search that a request holds, with its indices if it names any.
+/// Each search or search template that a request holds, with its indices if it names any.
 pub fn of(request: &Request) -> Vec<(Option<String>, Object)> {
     match request.endpoint() {
-        endpoint if endpoint.name == "msearch" => pairs_of(request),
+        endpoint if groups::SEVERAL_SEARCHES.has(endpoint) => pairs_of(request),
         // Whatever takes a search body also takes its query in the URL.
-        endpoint if endpoint.param("q").is_some() => {
+        endpoint if endpoint.param("q").is_some() || groups::SEARCH_TEMPLATES.has(endpoint) => {
             vec![(request.argument("index").map(str::to_owned), body_of(request))]
         }
         _ => Vec::new(),
