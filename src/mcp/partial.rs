@@ -27,9 +27,14 @@ pub fn notices(reply: &Datum) -> Vec<String> {
 /// Whether a request is a search that sets no limit on the documents that it looks at.
 pub fn runs_to_its_end(request: &Request) -> bool {
     const LIMIT: &str = "terminate_after";
-    matches!(request.endpoint().name, "search" | "msearch")
-        && request.argument(LIMIT).is_none()
-        && !String::from_utf8_lossy(request.body().unwrap_or_default()).contains(LIMIT)
+    let says = |text| String::from_utf8_lossy(request.body().unwrap_or_default()).contains(text);
+    let is_all_in_request = match request.endpoint().name {
+        "search" | "msearch" => true,
+        // A stored template may set a limit.
+        "search_template" | "msearch_template" => !says(r#""id":"#),
+        _ => false,
+    };
+    is_all_in_request && request.argument(LIMIT).is_none() && !says(LIMIT)
 }
 
 /// OpenSearch 3 says of any search for no hits that it ended early, though its counts are whole.

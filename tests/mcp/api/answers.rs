@@ -55,6 +55,10 @@ fn explains_searches_as_the_search_tool_does() {
             &["! Search 1: ", "warn", "! Search 2: It failed: index_not_found_exception: no such index"],
         );
 
+        let template = json!({"source": {"size": 0, "track_total_hits": true}});
+        let answer = call(post(format!("/{index}/_search/template"), template));
+        assert!(answer.starts_with("total: 3"), "{answer}");
+
         let first = call(path(format!("/{index}/_search?scroll=1m&size=2")));
         let id = fact(&first, "_scroll_id");
         assert_has(&call(json!({"endpoint": "scroll", "params": {"scroll_id": id, "scroll": "1m"}})), &["hits (1):"]);
