@@ -168,7 +168,7 @@ impl ClientBuilder {
         self
     }
 
-    /// How long all attempts of a call may take together. No limit by default.
+    /// How long all attempts of a call may take together. No limit by default. Fetching a token may take longer.
     pub fn total_timeout(mut self, timeout: Duration) -> Self {
         self.options.total_timeout = Some(timeout);
         self
