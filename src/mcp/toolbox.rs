@@ -173,6 +173,9 @@ impl Toolbox {
         );
         context.logs.clone_from(&self.config.logs);
         context.knowledge = self.config.knowledge.as_ref();
+        // A skill's author lists patterns for many clusters, and most match nothing on this one.
+        let index = arguments.get("index").filter(|_| matches!(entry.work, Work::Curated(_)));
+        let index = index.and_then(|index| index.as_str()).unwrap_or_default().to_owned();
         let started = match &entry.work {
             Work::Curated(tool) => {
                 tools::start(&context, tool, arguments.into()).map_err(|error| Failure::new(error.to_string()))?
@@ -184,7 +187,7 @@ impl Toolbox {
                 Some(index) => refuse!("{}", query::no_index(&context, index).await),
                 None => Err(failure),
             },
-            answer => answer,
+            Ok(answer) => Ok(Answer::new().notices(query::idle_patterns(&context, &index).await).and(answer)),
         }
     }
 

@@ -189,3 +189,31 @@ fn epoch_seconds_that_are_read_as_milliseconds_are_named_and_delete_nothing() {
         assert_eq!(session.ok("count", call("at", json!({"gte": MARCH_2024, "format": "epoch_second"}))), "count: 1");
     }
 }
+
+#[test]
+fn a_field_that_is_only_stored_is_not_said_to_be_absent() {
+    for target in targets() {
+        let properties = json!({"raw": {"enabled": false}, "extra": {"dynamic": false, "type": "object"}});
+        let index = fixtures::index(target, "stored", properties, [json!({"raw": {"a": 1}, "extra": [{"b": 1}]})]);
+        let mut session = Session::start(target.url(), &[("ES_LOG_TOOLS", "true")]);
+        let mut count = |field: &str| session.ok("count", json!({"index": index, "query": {"term": {field: 1}}}));
+        assert_has(&count("raw.a"), &["`raw.a` is stored but not indexed"]);
+        assert_has(&count("extra.b"), &["`extra.b` is stored but not indexed"]);
+        assert_has(&count("extra.c"), &["`extra.c` does not exist"]);
+        let error = session.error("field_stats", json!({"index": index, "field": "raw.a"}));
+        assert_has(&error, &["stored but not indexed"]);
+    }
+}
+
+#[test]
+fn a_pattern_that_adds_nothing_to_a_list_is_named() {
+    for target in targets() {
+        let (logs, products) = (fixtures::logs(target), fixtures::products(target));
+        let mut session = Session::start(target.url(), &[]);
+        let mut count = |index: String| session.ok("count", json!({"index": index}));
+        let named = format!("! No index that you may read matches `{products}x*`.");
+        assert_has(&count(format!("{products},{products}x*")), &[&named, "count: 60"]);
+        assert!(count(format!("{products}*,{logs},-{products}x*")).starts_with("count: "));
+        assert_eq!(count(format!("{products}x*,{products}y*")).lines().count(), 2);
+    }
+}

@@ -55,7 +55,7 @@ impl Inspection<'_> {
         let fields = self.context.fields_now(self.index, "*").await?;
         for clause in self.exclusions() {
             if fields.lacks(&clause.field) {
-                return Ok(Some(missing::notice(&clause.field, &fields)));
+                return Ok(Some(missing::notice(self.context, self.index, &clause.field, &fields).await));
             }
             if let Some(notice) = self.needs_nested(clause, &fields).await {
                 return Ok(Some(notice));

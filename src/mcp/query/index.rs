@@ -1,11 +1,14 @@
 //! What to say of an index name or pattern that reaches nothing.
 
+use futures_util::future::join_all;
 use serde::Deserialize;
 
 use crate::api;
 use crate::mcp::answer::{Datum, fold};
 use crate::mcp::context::Context;
 use crate::mcp::names;
+
+const MOST_PROBED_PATTERNS: usize = 8;
 
 /// Hidden and forbidden indices look like absent ones, so this never says that none exists.
 pub async fn no_index(context: &Context<'_>, index: &str) -> String {
@@ -39,4 +42,20 @@ pub async fn no_index(context: &Context<'_>, index: &str) -> String {
 pub async fn no_index_reached(context: &Context<'_>, index: Option<&str>, reply: &Datum) -> Option<String> {
     let index = index.filter(|_| reply.at("_shards.total").count() == Some(0) && reply.find("_id").is_none())?;
     Some(no_index(context, index).await)
+}
+
+/// Notices for the patterns in a comma list that reach nothing, which the cluster passes over in silence.
+pub async fn idle_patterns(context: &Context<'_>, list: &str) -> Vec<String> {
+    let included: Vec<_> = list.split(',').filter(|part| !part.starts_with('-')).collect();
+    if included.len() < 2 {
+        return Vec::new();
+    }
+    let patterns = included.iter().copied().filter(|part| part.contains('*')).take(MOST_PROBED_PATTERNS);
+    let if_idle = async |pattern| context.fields(pattern, ["_id"]).await.ok()?.indices.is_empty().then_some(pattern);
+    let idle: Vec<_> = join_all(patterns.map(if_idle)).await.into_iter().flatten().collect();
+    // The tool itself explains a list that reaches nothing at all.
+    if idle.len() == included.len() {
+        return Vec::new();
+    }
+    join_all(idle.into_iter().map(|pattern| no_index(context, pattern))).await
 }

@@ -1,12 +1,19 @@
-//! Fields that are named and do not exist.
+//! Fields that are named and not mapped.
 
 use std::collections::BTreeSet;
 
+use futures_util::future::join_all;
+use serde_json::json;
+
 use super::MOST_FIELD_NOTICES;
+use crate::api;
 use crate::mcp::answer::Datum;
 use crate::mcp::context::Context;
 use crate::mcp::fields::Fields;
 use crate::mcp::names;
+
+/// How many documents are looked at for a field that is stored and not mapped.
+const SAMPLE: usize = 50;
 
 /// Notices for the fields that the hits were to show, and that neither they nor the mapping have.
 pub async fn absent_from<'n>(
@@ -37,10 +44,22 @@ pub async fn among(context: &Context<'_>, index: &str, names: Vec<&str>, known: 
         return Vec::new();
     };
     let missing: BTreeSet<_> = names.into_iter().filter(|name| all.lacks(name)).collect();
-    missing.into_iter().take(MOST_FIELD_NOTICES).map(|name| notice(name, &all)).collect()
+    join_all(missing.into_iter().take(MOST_FIELD_NOTICES).map(|name| notice(context, index, name, &all))).await
 }
 
-pub fn notice(name: &str, all: &Fields) -> String {
+/// Under `enabled: false` or `dynamic: false` documents hold fields that the mapping lacks.
+pub async fn only_stored(context: &Context<'_>, index: &str, name: &str) -> Option<String> {
+    let body = json!({"size": SAMPLE, "terminate_after": SAMPLE, "_source": [name]});
+    let reply = context.datum(api::search().index(index).timeout("2s").body(&body)).await.ok()?;
+    let is_stored = reply.at("hits.hits").items().iter().any(|hit| !hit.at("_source").members().is_empty());
+    let name = names::short(name);
+    is_stored.then(|| format!("`{name}` is stored but not indexed: hits show it, and no query or aggregation sees it."))
+}
+
+pub async fn notice(context: &Context<'_>, index: &str, name: &str, all: &Fields) -> String {
+    if let Some(notice) = only_stored(context, index, name).await {
+        return notice;
+    }
     // Models add `.keyword` to fields that are keywords already.
     let exact = all.owner_of(name).map(|owner| all.keyword_of(owner).unwrap_or(owner));
     match exact.or_else(|| names::nearest(name, all.names())) {

@@ -17,8 +17,8 @@ use serde_json::{Value, json};
 
 pub use body::{BODY_KEYS, as_body, one_or_many, only_query};
 pub use clauses::{Clause, Kind, has_condition};
-pub use index::{no_index, no_index_reached};
-pub use missing::absent_from;
+pub use index::{idle_patterns, no_index, no_index_reached};
+pub use missing::{absent_from, only_stored};
 
 use super::answer::Datum;
 use super::context::Context;
