@@ -87,7 +87,9 @@ impl<'a> Context<'a> {
         let (endpoint, runs_to_its_end) = (request.endpoint(), partial::runs_to_its_end(&request));
         let mut datum = Datum::parse(&self.send(request).await?.body)
             .map_err(|problem| Failure::new(format!("the reply cannot be read as JSON: {problem}.")))?;
-        guard::check_reply(&datum)?;
+        if endpoint.name != "get_source" {
+            guard::check_reply(&datum)?;
+        }
         if runs_to_its_end {
             partial::drop_early_end(&mut datum);
         }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::answer::{Datum, clip_to_bytes, counted, fold};
+use super::guard::body;
 use crate::Request;
 
 /// More reasons than this repeat one another.
@@ -27,14 +28,17 @@ pub fn notices(reply: &Datum) -> Vec<String> {
 /// Whether a request is a search that sets no limit on the documents that it looks at.
 pub fn runs_to_its_end(request: &Request) -> bool {
     const LIMIT: &str = "terminate_after";
-    let says = |text| String::from_utf8_lossy(request.body().unwrap_or_default()).contains(text);
     let is_all_in_request = match request.endpoint().name {
         "search" | "msearch" => true,
         // A stored template may set a limit.
-        "search_template" | "msearch_template" => !says(r#""id":"#),
+        "search_template" | "msearch_template" => {
+            body::lines(request).is_ok_and(|lines| lines.iter().all(|line| line["id"].is_null()))
+        }
         _ => false,
     };
-    is_all_in_request && request.argument(LIMIT).is_none() && !says(LIMIT)
+    is_all_in_request
+        && request.argument(LIMIT).is_none()
+        && !String::from_utf8_lossy(request.body().unwrap_or_default()).contains(LIMIT)
 }
 
 /// OpenSearch 3 says of any search for no hits that it ended early, though its counts are whole.

@@ -174,7 +174,8 @@ impl Toolbox {
         context.logs.clone_from(&self.config.logs);
         context.knowledge = self.config.knowledge.as_ref();
         // A skill's author lists patterns for many clusters, and most match nothing on this one.
-        let index = arguments.get("index").filter(|_| matches!(entry.work, Work::Curated(_)));
+        let index =
+            arguments.get("index").or(arguments.get("sourceIndex")).filter(|_| matches!(entry.work, Work::Curated(_)));
         let index = index.and_then(|index| index.as_str()).unwrap_or_default().to_owned();
         let started = match &entry.work {
             Work::Curated(tool) => {
@@ -187,7 +188,7 @@ impl Toolbox {
                 Some(index) => refuse!("{}", query::no_index(&context, index).await),
                 None => Err(failure),
             },
-            Ok(answer) => Ok(Answer::new().notices(query::idle_patterns(&context, &index).await).and(answer)),
+            Ok(answer) => Ok(answer.notices(query::idle_patterns(&context, &index).await)),
         }
     }
 

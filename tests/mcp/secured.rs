@@ -89,15 +89,18 @@ fn an_alias_does_not_bring_password_hashes_within_reach() {
     let cluster = &Cluster::builder(Server::Es7_10).security().start().unwrap();
     cluster.ok("PUT", "/_security/user/lee", json!({"password": "lees-password", "roles": []}));
     let audit = fixtures::index(cluster, "audit", json!({}), [json!({"about": {"_index": ".security-7"}})]);
-    let mut session = Session::start(&cluster.url_as(ADMIN), &[]);
+    let mut session = Session::start(&cluster.url_as(ADMIN), &[("ES_ADMIN_TOOLS", "true")]);
     assert_has(&session.ok("search", json!({"index": audit})), &[".security-7"]);
+    session.ok("call_api", json!({"path": "/_search?filter_path=hits.total"}));
 
     let alias = "careless";
     cluster.ok("POST", "/_aliases", json!({"actions": [{"add": {"index": ".security-7", "alias": alias}}]}));
     let errors = [
         ("search", json!({"index": alias})),
         ("search", json!({"index": "*"})),
-        ("search", json!({"index": alias, "queryBody": {"size": 0, "aggs": {"some": {"top_hits": {}}}}})),
+        ("search", json!({"index": alias, "queryBody": {"size": 0, "aggs": {"_source": {"top_hits": {}}}}})),
+        ("call_api", json!({"path": format!("/{alias}/_source/user-lee")})),
+        ("call_api", json!({"path": "/_search?filter_path=hits.hits._source"})),
         ("get_document", json!({"index": alias, "id": "user-lee"})),
         ("reindex", json!({"sourceIndex": alias, "destIndex": "copy"})),
     ]

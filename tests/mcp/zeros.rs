@@ -202,6 +202,8 @@ fn a_field_that_is_only_stored_is_not_said_to_be_absent() {
         assert_has(&count("extra.c"), &["`extra.c` does not exist"]);
         let error = session.error("field_stats", json!({"index": index, "field": "raw.a"}));
         assert_has(&error, &["stored but not indexed"]);
+        let error = session.error("field_stats", json!({"index": fixtures::logs(target), "field": "log.*"}));
+        assert!(!error.contains("stored"), "{error}");
     }
 }
 
@@ -211,7 +213,7 @@ fn a_pattern_that_adds_nothing_to_a_list_is_named() {
         let (logs, products) = (fixtures::logs(target), fixtures::products(target));
         let mut session = Session::start(target.url(), &[]);
         let mut count = |index: String| session.ok("count", json!({"index": index}));
-        let named = format!("! No index that you may read matches `{products}x*`.");
+        let named = format!("! `{products}x*` matches no open index");
         assert_has(&count(format!("{products},{products}x*")), &[&named, "count: 60"]);
         assert!(count(format!("{products}*,{logs},-{products}x*")).starts_with("count: "));
         assert_eq!(count(format!("{products}x*,{products}y*")).lines().count(), 2);

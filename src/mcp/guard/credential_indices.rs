@@ -56,13 +56,11 @@ pub fn check_reached(index: &str) -> Result<(), Failure> {
 
 /// Refuses a reply that holds a document of those indices.
 pub fn check_reply(reply: &Datum) -> Result<(), Failure> {
-    reply.items().iter().try_for_each(check_reply)?;
-    reply.members().iter().try_for_each(|(key, value)| match key.as_str() {
-        "_index" => check_reached(value.text()),
-        // The user's own data may name any index.
-        "_source" | "key" => Ok(()),
-        _ => check_reply(value),
-    })
+    let index = reply.members().iter().find(|(key, _)| key == "_index").map_or("", |(_, name)| name.text());
+    check_reached(index)?;
+    // A document's own source may name any index.
+    let members = reply.members().iter().filter(|(key, _)| index.is_empty() || key != "_source");
+    members.map(|(_, value)| value).chain(reply.items()).try_for_each(check_reply)
 }
 
 fn too_wide(expression: &str) -> Failure {

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::body::{self, strings};
 use super::credential_indices::{avoid, exclude};
+use super::targets::check_behind_aliases;
 use crate::client::{BodyFormat, Effect, Secrets};
 use crate::curated::{Object, Pending};
 use crate::mcp::context::Context;
@@ -48,15 +49,18 @@ pub async fn protect(context: &Context<'_>, request: Request) -> Result<Request,
         && !body["pit"].is_object();
     let index = request.argument("index").or(searches_all.then_some("*"));
     // An empty index is a mistake that the client names.
-    match index
-        .filter(|index| !index.is_empty() && !groups::ABOUT_INDICES.has(endpoint))
-        .map(exclude)
-        .transpose()?
-        .flatten()
-    {
-        Some(index) => Ok(request.with("index", index)),
-        None => Ok(request),
+    let Some(index) = index.filter(|index| !index.is_empty() && !groups::ABOUT_INDICES.has(endpoint)) else {
+        return Ok(request);
+    };
+    let narrowed = exclude(index)?;
+    // Other replies name each document's index, and are checked when they arrive.
+    if endpoint.name == "get_source" || request.argument("filter_path").is_some() {
+        check_behind_aliases(context, narrowed.as_deref().unwrap_or(index)).await?;
     }
+    Ok(match narrowed {
+        Some(index) => request.with("index", index),
+        None => request,
+    })
 }
 
 /// The lines are written anew, so that the cluster pairs headers and searches as they were paired here.

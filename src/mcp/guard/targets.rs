@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::body::{self, AliasAction, alias_actions, bulk_actions, strings};
 use super::credential_indices;
 use crate::client::{Endpoint, Place};
+use crate::curated::Pending;
 use crate::mcp::answer::fold;
 use crate::mcp::context::Context;
 use crate::mcp::failure::{Failure, refuse};
@@ -40,20 +41,22 @@ pub async fn check(context: &Context<'_>, request: &Request) -> Result<(), Failu
     }
     if endpoint.name == "reindex" {
         for source in strings(&body::json(request)?["source"]["index"]) {
-            check_source(context, &source).await?;
+            credential_indices::avoid(&source)?;
+            check_behind_aliases(context, &source).await?;
         }
     }
     Ok(())
 }
 
-/// A copy would put credentials where any tool can read them.
-async fn check_source(context: &Context<'_>, source: &str) -> Result<(), Failure> {
-    credential_indices::avoid(source)?;
-    match resolve(context, source).await {
-        // It is on another cluster, or the copy will fail for the same reason.
-        Err(failure) if matches!(failure.status(), Some(400 | 403 | 404)) => Ok(()),
-        indices => indices?.iter().try_for_each(|index| credential_indices::check_reached(index)),
-    }
+/// Refuses an alias of a credential index. Boxed, since the guards call it and it passes the guards.
+pub fn check_behind_aliases<'a>(context: &'a Context<'a>, indices: &'a str) -> Pending<'a, Result<(), Failure>> {
+    Box::pin(async move {
+        match resolve(context, indices).await {
+            // They are on another cluster, or the request will fail for the same reason.
+            Err(failure) if matches!(failure.status(), Some(400 | 403 | 404)) => Ok(()),
+            reached => reached?.iter().try_for_each(|index| credential_indices::check_reached(index)),
+        }
+    })
 }
 
 /// Checks an index before a tool reads from it in order to change it.

@@ -116,7 +116,11 @@ impl<'a> Scope<'a> {
             Some(field) if field.is_parent() => refuse!("`{name}` is an object: name one of the fields inside it."),
             Some(field) => Ok(field),
             None if self.fields.indices.is_empty() => refuse!("{}", query::no_index(self.context, self.index).await),
-            None if let Some(notice) = query::only_stored(self.context, self.index, name).await => refuse!("{notice}"),
+            None if self.fields.lacks(name)
+                && let Some(notice) = query::only_stored(self.context, self.index, name).await =>
+            {
+                refuse!("{notice}")
+            }
             None => refuse!(
                 "the field `{}` does not exist.{} discover_fields lists those that do.",
                 names::short(name),

@@ -50,12 +50,14 @@ pub async fn idle_patterns(context: &Context<'_>, list: &str) -> Vec<String> {
     if included.len() < 2 {
         return Vec::new();
     }
-    let patterns = included.iter().copied().filter(|part| part.contains('*')).take(MOST_PROBED_PATTERNS);
-    let if_idle = async |pattern| context.fields(pattern, ["_id"]).await.ok()?.indices.is_empty().then_some(pattern);
-    let idle: Vec<_> = join_all(patterns.map(if_idle)).await.into_iter().flatten().collect();
+    // A remote cluster that was skipped would look empty.
+    let patterns = included.iter().filter(|part| part.contains('*') && !part.contains(':')).take(MOST_PROBED_PATTERNS);
+    let notice = async |pattern: &&str| {
+        let reached = context.fields(pattern, ["_id"]).await.ok()?;
+        let is_idle = reached.indices.is_empty() && reached.failures.is_empty();
+        is_idle.then(|| format!("`{}` matches no open index that you can search.", names::short(pattern)))
+    };
+    let notices: Vec<_> = join_all(patterns.map(notice)).await.into_iter().flatten().collect();
     // The tool itself explains a list that reaches nothing at all.
-    if idle.len() == included.len() {
-        return Vec::new();
-    }
-    join_all(idle.into_iter().map(|pattern| no_index(context, pattern))).await
+    if notices.len() == included.len() { Vec::new() } else { notices }
 }

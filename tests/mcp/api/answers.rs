@@ -55,7 +55,7 @@ fn explains_searches_as_the_search_tool_does() {
             &["! Search 1: ", "warn", "! Search 2: It failed: index_not_found_exception: no such index"],
         );
 
-        let template = json!({"source": {"size": 0, "track_total_hits": true}});
+        let template = json!({"source": {"size": 0, "track_total_hits": true}, "params": {"id": 7}});
         let answer = call(post(format!("/{index}/_search/template"), template));
         assert!(answer.starts_with("total: 3"), "{answer}");
 
@@ -80,7 +80,10 @@ fn keeps_the_budget_and_offers_filter_path() {
 fn a_filter_cannot_hide_that_a_reply_is_partial() {
     let mock = Mock::sequence([Reply::ok(json!({"timed_out": true, "hits": {"total": {"value": 1}}}))]);
     assert_has(&session(mock.url()).ok("call_api", path("/a/_search?filter_path=hits.total")), &["! Partial"]);
-    assert_has(&mock.requests()[0].query("filter_path").unwrap(), &["hits.total,", "_shards", "timed_out"]);
+    assert_has(
+        &mock.requests().last().unwrap().query("filter_path").unwrap(),
+        &["hits.total,", "_shards", "timed_out"],
+    );
 }
 
 #[test]
