@@ -161,7 +161,7 @@ async fn tools(toolbox: &Toolbox, rights: Option<&Rights>) -> Vec<Check> {
             (Work::Skill(_), _) => check(Verdict::Failed, "A step needs a privilege that this user lacks"),
             (_, Some(arguments)) => match toolbox.call(&toolbox.operator(), &entry.name, arguments).await {
                 Ok(_) => check(Verdict::Ok, "Tried, and working"),
-                Err(message) => check(Verdict::Failed, message.trim_start_matches("Error: ").trim_end_matches('.')),
+                Err(message) => check(Verdict::Failed, format!("{} Affected", message.trim_start_matches("Error: "))),
             },
             (Work::Curated(tool), None) => allowed(tool.main_endpoint, rights),
         };

@@ -105,7 +105,11 @@ pub fn explain(cause: &Cause) -> String {
         let line = text.lines().next().unwrap_or_default();
         clip_to_bytes(line.trim_end_matches(['.', ':', ' ', '{']).to_owned(), MAX_REASON_BYTES)
     };
-    let root = first_line(&cause.root().to_string());
+    let mut root = first_line(&cause.root().to_string());
+    // Its whole reason is the word "closed".
+    if let Some(index) = cause.root().index.as_ref().filter(|_| cause.root().kind == "index_closed_exception") {
+        root += &format!(" [{}]", first_line(index));
+    }
     match cause.innermost_reason().map(first_line) {
         Some(innermost) if !root.contains(&innermost) => format!("{root}: {innermost}"),
         _ => root,

@@ -78,6 +78,7 @@ fn password_hashes_are_out_of_reach_even_for_a_superuser() {
     for index in ["*", "_all", ".*", ".sec*", "*,-other*"] {
         let answer = session.ok("search", json!({"index": index, "query": {"term": {"username": "kim"}}}));
         assert!(answer.contains("total: 0") && !answer.contains("$2a$"), "{answer}");
+        assert!(!answer.contains("closed"), "{answer}");
     }
     assert_has(&session.error("get_document", json!({"index": ".security", "id": "user-kim"})), &["credentials"]);
     assert_has(&session.error("reindex", json!({"sourceIndex": ".s*", "destIndex": "copy"})), &["credentials"]);

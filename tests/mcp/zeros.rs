@@ -200,6 +200,8 @@ fn a_field_that_is_only_stored_is_not_said_to_be_absent() {
         assert_has(&count("raw.a"), &["`raw.a` is stored but not indexed"]);
         assert_has(&count("extra.b"), &["`extra.b` is stored but not indexed"]);
         assert_has(&count("extra.c"), &["`extra.c` does not exist"]);
+        let error = session.error("search", json!({"index": index, "queryBody": {"sort": "raw.a"}}));
+        assert_has(&error, &["stored but not indexed"]);
         let error = session.error("field_stats", json!({"index": index, "field": "raw.a"}));
         assert_has(&error, &["stored but not indexed"]);
         let error = session.error("field_stats", json!({"index": fixtures::logs(target), "field": "log.*"}));
@@ -217,5 +219,28 @@ fn a_pattern_that_adds_nothing_to_a_list_is_named() {
         assert_has(&count(format!("{products},{products}x*")), &[&named, "count: 60"]);
         assert!(count(format!("{products}*,{logs},-{products}x*")).starts_with("count: "));
         assert_eq!(count(format!("{products}x*,{products}y*")).lines().count(), 2);
+    }
+}
+
+#[test]
+fn a_closed_index_and_a_slip_in_a_pattern_are_named() {
+    for target in targets() {
+        let family = target.name("shelf");
+        let (open, closed) = (format!("{family}-1"), format!("{family}-2"));
+        fixtures::fill(target, &open, json!({}), [json!({"n": 1})]);
+        fixtures::fill(target, &closed, json!({}), [json!({"n": 2})]);
+        target.ok("POST", &format!("/{closed}/_close"), None);
+        let mut session = Session::start(target.url(), &[]);
+        let mut count = |index: String| session.ok("count", json!({"index": index, "query": {"term": {"n": 2}}}));
+        let named = format!("leaves out the closed {closed}.");
+        assert_has(&count(format!("{family}-*")), &[&named, "count: 0"]);
+        assert_has(&count(format!("{closed}*")), &[&named, "count: 0"]);
+        assert!(!count(format!("{open}*")).contains("closed"));
+        assert_has(&count(format!("{}-* ", family.to_uppercase())), &[&format!("Did you mean `{family}-*`?")]);
+        assert_has(&session.error("count", json!({"index": closed})), &[&format!("closed [{closed}]")]);
+        assert_has(&session.error("count", json!({"index": format!("{open},-{open}")})), &["must follow a pattern"]);
+
+        let copy = json!({"sourceIndex": format!("{family}x*"), "destIndex": format!("{family}-copy")});
+        assert_has(&session.ok("reindex", copy), &["No index", "nothing to copy"]);
     }
 }

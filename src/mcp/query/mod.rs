@@ -84,18 +84,23 @@ impl<'a> Inspection<'a> {
         let unusable = [self.missing(&fields).await, self.outside_nested(&fields).await].concat();
         let causes = match matches {
             _ if !is_whole => Vec::new(),
-            0 => zero::explain(self, &fields, !unusable.is_empty() || !slips.is_empty()).await,
+            0 => {
+                let causes = zero::explain(self, &fields, !unusable.is_empty() || !slips.is_empty());
+                let (closed, causes) = tokio::join!(index::closed_in(self.context, self.index), causes);
+                closed.into_iter().chain(causes).collect()
+            }
             _ => self.idle_exclusions(&fields).await,
         };
         [conflicts, partial, slips, unusable, causes].concat()
     }
 
-    /// Puts a field's differing types before the cluster's own error, which does not name them.
+    /// Puts a field's differing types, or why it is not mapped, before the cluster's own error, which says neither.
     pub async fn explain(&self, failure: Failure) -> Failure {
         let fields = if matches!(failure.status(), Some(400 | 500)) { self.fields().await } else { None };
-        match fields.map(|fields| self.conflicts(&fields)).filter(|conflicts| !conflicts.is_empty()) {
-            Some(conflicts) => Failure::new(format!("{} The cluster said: {failure}", conflicts.join(" "))),
-            None => failure,
+        let Some(fields) = fields else { return failure };
+        match [self.conflicts(&fields), self.missing(&fields).await].concat() {
+            causes if causes.is_empty() => failure,
+            causes => Failure::new(format!("{} The cluster said: {failure}", causes.join(" "))),
         }
     }
 

@@ -36,10 +36,11 @@ pub async fn reindex(context: &Context<'_>, input: ReindexInput) -> Outcome {
     if let Some(script) = input.script {
         body["script"] = script.into();
     }
-    let is_new = bulk::is_absent(context, &input.dest_index).await;
+    let is_new = count > 0 && bulk::is_absent(context, &input.dest_index).await;
     let answer = answer.notices(is_new.then(|| format!("`{}` is new, and does not get the source's mappings: its types are guessed, or come from a template. To choose them, use create_index first.", input.dest_index)));
     let started = context.datum(api::reindex().wait_for_completion(false).refresh(true).body(&body)).await?;
-    Ok(answer.notice(FOLLOW).fact("matching", count).fact("taskId", started.at("task")))
+    let outlook = if count == 0 { "Nothing matches, so its task has nothing to copy." } else { FOLLOW };
+    Ok(answer.notice(outlook).fact("matching", count).fact("taskId", started.at("task")))
 }
 
 pub async fn delete(context: &Context<'_>, input: DeleteByQueryInput) -> Outcome {

@@ -11,18 +11,20 @@ use crate::mcp::failure::Failure;
 use crate::mcp::guard;
 use crate::tools::CreateMappingInput;
 
+const NOT_RETROACTIVE: &str = "A new field finds only documents written from now on; reindex brings in older ones.";
+
 pub async fn run(context: &Context<'_>, input: CreateMappingInput) -> Outcome {
     let index = &input.index;
     let mappings = &with_present_entries(context, index, input.mappings).await?;
-    let result = match context.send(api::indices::put_mapping(index).body(mappings)).await {
+    let answer = match context.send(api::indices::put_mapping(index).body(mappings)).await {
         Err(failure) if failure.missing_index().is_some() => {
             context.send(api::indices::create(index).body(&json!({"mappings": mappings}))).await?;
-            "created"
+            Answer::new().fact("result", "created")
         }
-        reply => reply.map(|_| "updated")?,
+        reply => reply.map(|_| Answer::new().notice(NOT_RETROACTIVE).fact("result", "updated"))?,
     };
     let fields = mappings::all_fields(context, api::indices::get_mapping().index(index).into()).await;
-    Ok(Answer::new().fact("result", result).and(
+    Ok(answer.and(
         fields.unwrap_or_else(|failure| {
             Answer::new().notice(format!("The new mapping could not be read back: {failure}"))
         }),
